@@ -1,0 +1,1 @@
+"""What is on the air: GNU Radio blocks and Python functions that name bursts."""

@@ -1,0 +1,1 @@
+"""Contract, inference and verdicts: everything that decides, with no GNU Radio or torch."""

@@ -1,0 +1,1 @@
+"""Seeded waveforms, impairments and labelled scenes."""

@@ -1,0 +1,149 @@
+"""An opened recording: what is known about it, and its samples on demand."""
+
+import logging
+import os
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import RecordingError
+from .datatypes import Datatype
+
+logger = logging.getLogger(__name__)
+
+_BLOCK = 1 << 16  # samples converted at a time, so that the scratch stays in cache
+_NATIVE = Datatype("f", 32, big_endian=not np.little_endian)
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """Samples with no gap or retune among them.
+
+    time: of sample `start`, as (whole seconds since 1970 UTC, fraction), like `rx_time`.
+    """
+
+    start: int
+    count: int
+    frequency_hz: float | None = None
+    time: tuple[int, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """A labelled span of samples."""
+
+    start: int
+    count: int
+    label: str = ""
+    comment: str = ""
+    snr_db: float | None = None
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Where the samples lie. Run n begins with sample starts[n] at byte offsets[n] of `file`."""
+
+    file: Path
+    datatype: Datatype
+    offsets: tuple[int, ...]
+    starts: tuple[int, ...] = (0,)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Made by `open_recording`. Every index counts from the file's first sample.
+
+    It keeps no file open and no position, so it needs no closing and threads can share it.
+    files: every file that it is read from. segments: in order, covering every sample.
+    """
+
+    path: Path
+    sample_rate: float
+    samples: int
+    files: tuple[Path, ...]
+    segments: tuple[Segment, ...]
+    annotations: tuple[Annotation, ...] = field(repr=False)
+    storage: Storage = field(repr=False)
+
+    @property
+    def datatype(self) -> str:
+        """The SigMF name, such as "ci16_le"."""
+        return self.storage.datatype.name
+
+    def read(self, start: int = 0, count: int | None = None) -> NDArray[np.complex64]:
+        """Up to `count` samples from `start`, or all that follow it, at full scale 1.0."""
+        left = max(self.samples - start, 0)
+        out = np.empty(left if count is None else min(count, left), np.complex64)
+        self.read_into(out, start)
+        return out
+
+    def read_into(self, out: NDArray[np.complex64], start: int) -> int:
+        """Fill `out` from `start`; return the samples written, fewer only at the end."""
+        if out.dtype != np.complex64 or out.ndim != 1 or not out.flags.c_contiguous:
+            raise ValueError("out must be a contiguous one-dimensional complex64 array")
+        if start < 0:
+            raise ValueError(f"start must not be negative, but is {start}")
+        datatype, starts = self.storage.datatype, self.storage.starts
+        position = start = int(start)
+        end = min(start + len(out), self.samples)
+        with reading(self.storage.file) as file:
+            while position < end:
+                run = bisect_right(starts, position) - 1
+                stop = min(end, starts[run + 1]) if run + 1 < len(starts) else end
+                block = out[position - start : min(stop, position + _BLOCK) - start]
+                stored = (
+                    block.view(np.uint8)
+                    if datatype == _NATIVE
+                    else np.empty(len(block) * datatype.sample_bytes, np.uint8)
+                )
+                offset = (
+                    self.storage.offsets[run] + (position - starts[run]) * datatype.sample_bytes
+                )
+                if os.preadv(file.fileno(), [stored.data], offset) < len(stored):
+                    raise RecordingError(
+                        f"{self.path} became shorter while it was being read. "
+                        "Let whatever writes it finish, then try again."
+                    )
+                if datatype != _NATIVE:
+                    datatype.decode(stored, block)
+                position += len(block)
+        return position - start
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for reading; whatever the system refuses becomes a RecordingError."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            yield file
+    except OSError as error:
+        raise RecordingError(
+            f"Cannot read {path}: {error.strerror or error}. Check the file and its permissions."
+        ) from error
+
+
+def file_size(path: Path) -> int:
+    """The bytes in a file that is known to be readable."""
+    with reading(path) as file:
+        return os.fstat(file.fileno()).st_size
+
+
+def whole_samples(path: Path, size: int, datatype: Datatype, before: int = 0) -> int:
+    """`before` plus the samples in `size` bytes; a recording must have at least one."""
+    count, spare = divmod(max(size, 0), datatype.sample_bytes)
+    if before + count == 0:
+        raise RecordingError(f"{path} holds no samples. Record or copy it again.")
+    if spare:
+        logger.warning("%s ends in an incomplete %s sample, which is dropped.", path, datatype.name)
+    return before + count
+
+
+def missing_rate(path: Path, cause: str = "does not state its sample rate") -> RecordingError:
+    """The error for a recording whose rate has to come from the user."""
+    return RecordingError(f"{path} {cause}. Give the rate with --rate, such as --rate 20e6.")

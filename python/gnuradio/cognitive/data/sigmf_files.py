@@ -1,0 +1,125 @@
+"""Find the two halves of a SigMF recording, in a folder or inside an archive.
+
+`sigmf.fromfile` is not used: it maps the samples into memory, follows `core:dataset` out of the
+folder, and can pair one recording's metadata with another's samples in an archive.
+"""
+
+import os
+import tarfile
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from sigmf import keys
+
+from ..core.errors import RecordingError
+from .recording import Recording, file_size, reading
+from .sigmf_metadata import Metadata
+
+META, DATA, ARCHIVE = keys.SIGMF_METADATA_EXT, keys.SIGMF_DATASET_EXT, keys.SIGMF_ARCHIVE_EXT
+MAX_MEMBERS = 10_000
+
+
+def from_stem(path: Path) -> Path | None:
+    """The SigMF file that `path` names without its extension."""
+    return _find(path, META) or _find(path, ARCHIVE) or _find(path, DATA)
+
+
+def open_sigmf(path: Path, rate: float | None, raw_allowed: bool) -> Recording | None:
+    """Open a file that is part of a SigMF recording; None if it is not.
+
+    raw_allowed: a .sigmf-data file that has lost its metadata is then None, not an error.
+    """
+    suffix, stem = path.suffix.lower(), path.with_suffix("")
+    if suffix == ARCHIVE or path.name.lower().endswith(f"{ARCHIVE}.tar"):
+        return _open_archive(path, rate)
+    if suffix == keys.SIGMF_COLLECTION_EXT:
+        raise RecordingError(f"{path} is a SigMF collection. Pass one of its {META} files.")
+    if suffix == META:
+        return _open_pair(path, _load(path), rate)
+    if suffix == DATA:
+        if meta := _find(stem, META):
+            return _open_pair(path, _load(meta), rate)
+        if raw_allowed:
+            return None
+        raise RecordingError(
+            f"{path} has no {stem.name}{META} beside it. "
+            "Put it back, or read the samples as raw IQ with --format and --rate."
+        )
+    metadata = None
+    if meta := _find(stem, META) or _find(path, META):
+        with suppress(RecordingError):  # it may describe some other file
+            if (candidate := _load(meta)).dataset == path.name:
+                metadata = candidate
+    return _open_pair(path, metadata, rate) if metadata else None
+
+
+def _find(stem: Path, suffix: str) -> Path | None:
+    """The file named `stem` plus `suffix`, the suffix in lower or upper case, or mixed."""
+    if os.path.isfile(exact := Path(f"{stem}{suffix}")):
+        return exact
+    with suppress(OSError, ValueError):
+        for name in os.listdir(stem.parent):
+            same = name.startswith(stem.name) and name[len(stem.name) :].lower() == suffix
+            if same and os.path.isfile(stem.parent / name):
+                return stem.parent / name
+    return None
+
+
+def _load(meta: Path) -> Metadata:
+    with reading(meta) as file:
+        return Metadata(meta, file, file_size(meta))
+
+
+def _open_pair(path: Path, metadata: Metadata, rate: float | None) -> Recording:
+    meta = metadata.path
+    if metadata.dataset is None:
+        data = path if path.suffix.lower() == DATA else _find(meta.with_suffix(""), DATA)
+    else:
+        data = meta.parent / metadata.dataset
+    if data is None or not os.path.isfile(data):
+        raise metadata.missing_samples(metadata.dataset or meta.stem + DATA)
+    if metadata.dataset and data.resolve().parent != meta.parent.resolve():
+        raise RecordingError(
+            f"{meta}: {keys.DATASET_KEY} names a link to another folder. "
+            "Put the samples themselves beside the metadata."
+        )
+    return metadata.recording(path, (meta, data), 0, file_size(data), rate)
+
+
+def _open_archive(path: Path, rate: float | None) -> Recording:
+    with reading(path) as file:
+        try:
+            with tarfile.open(fileobj=file, mode="r:") as archive:
+                listed = list(islice(archive, MAX_MEMBERS + 1))
+        except (tarfile.TarError, ValueError, OverflowError, MemoryError, RecursionError) as error:
+            raise RecordingError(
+                f"{path} is cut short, compressed or not a SigMF archive ({error}). "
+                f"Copy it again, or unpack it with tar -xf and pass the {META} file."
+            ) from error
+        unpack = f"Unpack it with tar -xf and pass one {META} file."
+        if len(listed) > MAX_MEMBERS:
+            raise RecordingError(f"{path} holds more than {MAX_MEMBERS} files. {unpack}")
+        members = {PurePosixPath(member.name): member for member in listed if member.isfile()}
+        # macOS adds a "._" twin of each file for its attributes.
+        metas = [n for n in members if n.suffix.lower() == META and not n.name.startswith("._")]
+        if not metas:
+            raise RecordingError(f"{path} holds no {META} file. Copy or pack it again.")
+        if len(metas) > 1:
+            names = ", ".join(repr(str(name.with_suffix(""))) for name in metas[:8])
+            more = ", ..." if len(metas) > 8 else ""
+            raise RecordingError(f"{path} holds {len(metas)} recordings ({names}{more}). {unpack}")
+        (meta,) = metas
+        file.seek(members[meta].offset_data)
+        metadata = Metadata(path, file, members[meta].size)
+    if metadata.dataset is None:
+        stem = meta.with_suffix("")
+        found = [n for n in members if n.suffix.lower() == DATA and n.with_suffix("") == stem]
+    else:
+        found = [n for n in members if n == meta.parent / metadata.dataset]
+    if not found:
+        raise metadata.missing_samples(metadata.dataset or meta.stem + DATA)
+    data = members[found[0]]
+    if data.issparse():
+        raise RecordingError(f"{path} stores its samples as a sparse file. {unpack}")
+    return metadata.recording(path, (path,), data.offset_data, data.size, rate)

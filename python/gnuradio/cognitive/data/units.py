@@ -1,0 +1,33 @@
+"""Sample rates and format names as people type them."""
+
+import re
+
+from ..core.errors import RecordingError
+
+FORMATS = ("cf32", "cf64", "ci16", "ci8", "cu8")
+MAX_RATE = 1e12  # the SigMF schema's bound
+
+_RATE = re.compile(
+    r"(\d+\.?\d*|\.\d+)(?:e([+-]?\d{1,3}))?\s*([kmg]?)(?:hz|sps|sa?/s|s)?", re.IGNORECASE
+)
+_EXPONENTS = {"": 0, "k": 3, "m": 6, "g": 9}
+
+
+class RateError(RecordingError, ValueError):
+    """Not a sample rate. Also a ValueError, so `parse_rate` can be an argparse type."""
+
+
+def is_rate(value: float) -> bool:
+    """Whether a number can be a sample rate in Hz; NaN cannot."""
+    return 0 < value <= MAX_RATE
+
+
+def parse_rate(text: str) -> float:
+    """Read "20e6", "20M", "20MHz" or "20 MS/s" as Hz. Case is ignored, so "m" is mega."""
+    if match := _RATE.fullmatch(text.strip().replace("_", "")):
+        digits, exponent, prefix = match.groups()
+        # One conversion rounds once: 30.72 * 1e6 need not equal 30.72e6.
+        rate = float(f"{digits}e{int(exponent or 0) + _EXPONENTS[prefix.lower()]}")
+        if is_rate(rate):
+            return rate
+    raise RateError(f"{text!r} is not a sample rate. Write it like 20e6, 31.25M or 20MHz.")

@@ -50,26 +50,27 @@ def to_segments(captures: list[Capture], samples: int, rate: float) -> tuple[Seg
     """Segments that cover 0 to `samples`, from captures sorted by start."""
     period = 1 / Fraction(rate)
     heads = [Capture(0, lost=0)]  # what is known about the first sample of each segment
+    clock: Time | None = None  # the time of the last head, by its segment's finest stamp
     for capture in captures:
         head = heads[-1]
         lost = head.lost if capture.lost is None else capture.lost
-        time = capture.time
+        retuned = len({head.frequency_hz, capture.frequency_hz} - {None}) > 1
+        time, late = capture.time, False
         if time:  # as it would have been at the head, had nothing been lost
             time = Time(time.seconds - (capture.start - head.start) * period, time.precision)
-        retuned = len({head.frequency_hz, capture.frequency_hz} - {None}) > 1
-        late = (
-            time
-            and head.time
-            and abs(time.seconds - head.time.seconds)
-            > max(time.precision, head.time.precision, period / 2)
-        )
-        if not (retuned or late or lost != head.lost):
+        if time and clock:
+            tolerance = max(time.precision, clock.precision, period / 2)
+            late = abs(time.seconds - clock.seconds) > tolerance
+        if retuned or late or lost != head.lost:
+            if capture.start == head.start:
+                heads.pop()
+            heads.append(replace(capture, lost=lost))
+            clock = capture.time
+        else:
             known = capture.frequency_hz if head.frequency_hz is None else head.frequency_hz
             heads[-1] = replace(head, frequency_hz=known, time=head.time or time)
-        elif capture.start == head.start:
-            heads[-1] = replace(capture, lost=lost)
-        else:
-            heads.append(replace(capture, lost=lost))
+            if time and (clock is None or time.precision < clock.precision):
+                clock = time
     ends = [head.start for head in heads[1:]] + [samples]
     return tuple(
         Segment(head.start, end - head.start, head.frequency_hz, _split(head.time))

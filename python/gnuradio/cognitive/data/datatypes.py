@@ -6,9 +6,10 @@ Integers have full scale 1.0: an n-bit value is divided by 2^(n-1), after an uns
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 _COMPLEX = re.compile(r"c(f32|f64|i32|i16|u32|u16|i8|u8)(?:_([lb])e)?")
 
@@ -41,7 +42,7 @@ class Datatype:
     def sample_bytes(self) -> int:
         return self.bits // 4
 
-    def _component(self, kind: str) -> np.dtype:
+    def _component(self, kind: str) -> np.dtype[Any]:
         return np.dtype(f"{'>' if self.big_endian else '<'}{kind}{self.bits // 8}")
 
     def decode(self, stored: NDArray[np.uint8], out: NDArray[np.complex64]) -> None:
@@ -62,11 +63,11 @@ class Datatype:
             floats[:] = stored.view(self._component("i"))
         floats *= 2.0 ** (1 - self.bits)
 
-    def encode(self, iq: NDArray[np.complexfloating]) -> NDArray[np.generic]:
+    def encode(self, iq: ArrayLike) -> NDArray[np.generic]:
         """Interleaved I and Q, ready to write. Integers are rounded and clipped; NaN becomes 0."""
         wide = self.bits == 64 or (self.bits == 32 and self.kind != "f")
-        iq = np.ascontiguousarray(iq, np.complex128 if wide else np.complex64)
-        floats = iq.view(iq.real.dtype)
+        samples = np.ascontiguousarray(iq, np.complex128 if wide else np.complex64)
+        floats: NDArray[Any] = samples.view(np.float64 if wide else np.float32)
         if self.kind != "f":
             full_scale = 2.0 ** (self.bits - 1)
             floats = np.rint(np.clip(floats, -1, 1 - 1 / full_scale) * full_scale)

@@ -1,13 +1,12 @@
 """Tell from its name what kind of recording a path is, and open it."""
 
-import os
 from pathlib import Path
 from typing import NoReturn
 
 from ..core.errors import RecordingError
 from . import sigmf_files
 from .raw import open_raw
-from .recording import Recording
+from .recording import Recording, is_file
 from .units import FORMATS, is_rate
 from .wav import open_wav
 
@@ -35,7 +34,7 @@ def open_recording(
 
 
 def _open(path: Path, rate: float | None, format: str | None) -> Recording:
-    if not os.path.isfile(path):
+    if not is_file(path):
         path = sigmf_files.from_stem(path) or _refuse(path)
     suffix = path.suffix.lower()
     if suffix in _COMPRESSED:

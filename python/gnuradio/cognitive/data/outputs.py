@@ -1,5 +1,8 @@
 """Write files without losing an old one or leaving half of a new one."""
 
+# Path's own tests raise on a name too long or a folder that may not be entered; os.path's do not.
+# ruff: noqa: PTH110, PTH112, PTH113
+
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,7 +19,7 @@ def check_output(path: str | Path, force: bool, inputs: Iterable[str | Path] = (
         raise OutputError(f"The folder {folder} does not exist. Create it, or choose another.")
     if os.path.exists(path):
         for source in inputs:
-            if os.path.exists(source) and os.path.samefile(path, source):
+            if os.path.exists(source) and Path(path).samefile(source):
                 raise OutputError(
                     f"Writing {path} would overwrite the input {source}. Choose another name."
                 )
@@ -57,13 +60,13 @@ def _move_all(temporaries: list[Path], paths: tuple[Path, ...], spare: Path) -> 
     try:
         for temporary, path, old in moves:
             if path.is_file():
-                os.replace(path, old)
-            os.replace(temporary, path)
-        os.replace(temporaries[-1], paths[-1])
+                path.replace(old)
+            temporary.replace(path)
+        temporaries[-1].replace(paths[-1])
     finally:
         if temporaries[-1].exists():
             for temporary, path, old in moves:
                 if os.path.lexists(old):
-                    os.replace(old, path)
+                    old.replace(path)
                 elif not temporary.exists():
                     path.unlink(missing_ok=True)

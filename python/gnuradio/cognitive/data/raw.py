@@ -23,9 +23,10 @@ def open_raw(path: Path, rate: float | None, format: str | None) -> Recording:
         raise RecordingError(f"{path} is empty. Record or copy it again.")
     datatype = Datatype.parse(format or _EXTENSIONS.get(path.suffix.lower(), ""))
     if datatype is None:
+        also = " and --rate" if rate is None else ""
         raise RecordingError(
             f"{path} is taken as raw IQ, but its name does not say how samples are stored. "
-            f"Add --format {'|'.join(FORMATS)}{' and --rate, such as 20e6' if rate is None else ''}."
+            f"Add --format {'|'.join(FORMATS)}{also}."
         )
     if rate is None:
         raise missing_rate(path)

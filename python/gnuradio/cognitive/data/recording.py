@@ -120,7 +120,7 @@ class Recording:
 def reading(path: Path) -> Iterator[BinaryIO]:
     """Open a file for reading; whatever the system refuses becomes a RecordingError."""
     try:
-        with open(path, "rb", buffering=0) as file:
+        with path.open("rb", buffering=0) as file:
             yield file
     except OSError as error:
         raise RecordingError(
@@ -132,6 +132,11 @@ def file_size(path: Path) -> int:
     """The bytes in a file that is known to be readable."""
     with reading(path) as file:
         return os.fstat(file.fileno()).st_size
+
+
+def is_file(path: Path) -> bool:
+    """Unlike Path.is_file, never raises on a name too long or a folder that may not be entered."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def whole_samples(path: Path, size: int, datatype: Datatype, before: int = 0) -> int:

@@ -4,7 +4,6 @@
 folder, and can pair one recording's metadata with another's samples in an archive.
 """
 
-import os
 import tarfile
 from contextlib import suppress
 from itertools import islice
@@ -13,11 +12,13 @@ from pathlib import Path, PurePosixPath
 from sigmf import keys
 
 from ..core.errors import RecordingError
-from .recording import Recording, file_size, reading
+from .recording import Recording, file_size, is_file, reading
 from .sigmf_metadata import Metadata
 
 META, DATA, ARCHIVE = keys.SIGMF_METADATA_EXT, keys.SIGMF_DATASET_EXT, keys.SIGMF_ARCHIVE_EXT
 MAX_MEMBERS = 10_000
+# tarfile lets the others through when a header's sizes or links are damaged.
+_BROKEN_TAR = (tarfile.TarError, ValueError, IndexError, OverflowError, MemoryError, RecursionError)
 
 
 def from_stem(path: Path) -> Path | None:
@@ -56,13 +57,13 @@ def open_sigmf(path: Path, rate: float | None, raw_allowed: bool) -> Recording |
 
 def _find(stem: Path, suffix: str) -> Path | None:
     """The file named `stem` plus `suffix`, the suffix in lower or upper case, or mixed."""
-    if os.path.isfile(exact := Path(f"{stem}{suffix}")):
+    if is_file(exact := Path(f"{stem}{suffix}")):
         return exact
     with suppress(OSError, ValueError):
-        for name in os.listdir(stem.parent):
-            same = name.startswith(stem.name) and name[len(stem.name) :].lower() == suffix
-            if same and os.path.isfile(stem.parent / name):
-                return stem.parent / name
+        for file in stem.parent.iterdir():
+            same = file.name.startswith(stem.name) and file.name[len(stem.name) :].lower() == suffix
+            if same and is_file(file):
+                return file
     return None
 
 
@@ -77,7 +78,7 @@ def _open_pair(path: Path, metadata: Metadata, rate: float | None) -> Recording:
         data = path if path.suffix.lower() == DATA else _find(meta.with_suffix(""), DATA)
     else:
         data = meta.parent / metadata.dataset
-    if data is None or not os.path.isfile(data):
+    if data is None or not is_file(data):
         raise metadata.missing_samples(metadata.dataset or meta.stem + DATA)
     if metadata.dataset and data.resolve().parent != meta.parent.resolve():
         raise RecordingError(
@@ -92,7 +93,7 @@ def _open_archive(path: Path, rate: float | None) -> Recording:
         try:
             with tarfile.open(fileobj=file, mode="r:") as archive:
                 listed = list(islice(archive, MAX_MEMBERS + 1))
-        except (tarfile.TarError, ValueError, OverflowError, MemoryError, RecursionError) as error:
+        except _BROKEN_TAR as error:
             raise RecordingError(
                 f"{path} is cut short, compressed or not a SigMF archive ({error}). "
                 f"Copy it again, or unpack it with tar -xf and pass the {META} file."

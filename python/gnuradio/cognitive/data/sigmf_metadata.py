@@ -40,7 +40,7 @@ def _text(value: Any) -> str:
 
 
 class Metadata:
-    """The next `size` bytes of `file`, parsed; messages call it `path`. A null is left out."""
+    """The next `size` bytes of `file`, parsed; messages call it `path`. Null means absent."""
 
     def __init__(self, path: Path, file: IO[bytes], size: int) -> None:
         self.path = path
@@ -56,9 +56,10 @@ class Metadata:
             raise RecordingError(
                 f"{path}: the metadata is not valid JSON ({error}). Correct it and save as UTF-8."
             ) from error
-        self._global = self._root.get("global") if isinstance(self._root, dict) else None
-        if not isinstance(self._global, dict):
-            raise self._wrong("global", self._global, "a JSON object with core:datatype in it")
+        fields = self._root.get("global") if isinstance(self._root, dict) else None
+        if not isinstance(fields, dict):
+            raise self._wrong("global", fields, "a JSON object with core:datatype in it")
+        self._global: dict[str, Any] = fields
         name = self._global.get(keys.DATASET_KEY)
         if name is not None and (not isinstance(name, str) or set(name) & set("/\\\0")):
             raise self._wrong(keys.DATASET_KEY, name, "the name of a file in the same folder")
@@ -81,6 +82,7 @@ class Metadata:
         """The recording whose dataset is the `size` bytes at `offset` in the last of `files`."""
         datatype = self._datatype()
         rate = rate or self._rate()
+        self._warn_of_extensions()
         first = self._index(self._global, keys.OFFSET_KEY)
         entries = self._capture_entries()
         # Indexes should include core:offset, but some writers count from the file's start.
@@ -137,9 +139,20 @@ class Metadata:
         if (rate := self._global.get(keys.SAMPLE_RATE_KEY)) is None:
             raise missing_rate(self.path)
         if not (_is_number(rate) and is_rate(rate)):
-            cause = f"has {keys.SAMPLE_RATE_KEY} {reprlib.repr(rate)}, not a positive number in Hz"
+            cause = f"has {keys.SAMPLE_RATE_KEY} {reprlib.repr(rate)}, not a plain number above 0"
             raise missing_rate(self.path, cause)
         return float(rate)
+
+    def _warn_of_extensions(self) -> None:
+        extensions = self._global.get(keys.EXTENSIONS_KEY)
+        required = [
+            extension.get("name")
+            for extension in (extensions if isinstance(extensions, list) else ())
+            if isinstance(extension, dict) and extension.get("optional") is False
+        ]
+        if required:
+            names = reprlib.repr(required)
+            logger.warning("%s requires the extensions %s, which are ignored.", self.path, names)
 
     def _capture_entries(self) -> list[tuple[int, dict[str, Any]]]:
         entries = self._root.get("captures") or []
@@ -173,7 +186,7 @@ class Metadata:
         """Those that make sense, cut to the file. ends: where captures end, the file's end last."""
         entries = self._root.get("annotations") or []
         entries = entries if isinstance(entries, list) else [entries]
-        usable = [
+        usable: list[Any] = [
             entry
             for entry in entries
             if isinstance(entry, dict)
@@ -184,10 +197,8 @@ class Metadata:
             first = 0
         annotations = []
         for entry in usable:
-            start, count = (
-                int(entry[keys.SAMPLE_START_KEY]) - first,
-                entry.get(keys.SAMPLE_COUNT_KEY),
-            )
+            start = int(entry[keys.SAMPLE_START_KEY]) - first
+            count = entry.get(keys.SAMPLE_COUNT_KEY)
             if start >= ends[-1]:
                 continue
             end = start + int(count) if _is_index(count) else ends[bisect_right(ends, start)]

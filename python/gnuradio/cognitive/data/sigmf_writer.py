@@ -30,7 +30,7 @@ def sigmf_paths(path: str | Path) -> tuple[Path, Path]:
 
 def write_sigmf(
     path: str | Path,
-    chunks: Iterable[tuple[NDArray[np.complexfloating], Sequence[Annotation]]],
+    chunks: Iterable[tuple[NDArray[Any], Sequence[Annotation]]],
     sample_rate: float,
     description: str,
     datatype: str = "cf32",

@@ -32,7 +32,7 @@ def open_wav(path: Path, rate: float | None) -> Recording:
     """Open a RIFF, RF64 or BW64 file."""
     try:
         with reading(path) as file:
-            chunks, offset, size = _read_header(file)
+            chunks, riff_end, offset, size = _read_header(file)
         tag, channels, own_rate, _, frame_bytes = struct.unpack_from("<HHIIH", chunks[b"fmt "])
         if tag == _EXTENSIBLE:
             (tag,) = struct.unpack_from("<H", chunks[b"fmt "], 24)
@@ -59,7 +59,8 @@ def open_wav(path: Path, rate: float | None) -> Recording:
         )
     if not (rate := rate or float(own_rate)):
         raise missing_rate(path)
-    finished = 0 < size <= available  # a recorder that is killed leaves the size at 0
+    # A recorder that is killed leaves both sizes as they were before the first sample.
+    finished = size <= available and (size > 0 or riff_end == offset + available)
     samples = whole_samples(path, size if finished else available, datatype)
     if not finished:
         logger.warning("%s was cut short; reading the %d samples that it has.", path, samples)
@@ -67,9 +68,9 @@ def open_wav(path: Path, rate: float | None) -> Recording:
     return Recording(path, rate, samples, (path,), (Segment(0, samples),), (), storage)
 
 
-def _read_header(file: BinaryIO) -> tuple[dict[bytes, bytes], int, int]:
-    """The first bytes of each chunk before the samples, then the samples' offset and size."""
-    magic, _, form = struct.unpack("<4sI4s", file.read(12))
+def _read_header(file: BinaryIO) -> tuple[dict[bytes, bytes], int, int, int]:
+    """The start of each leading chunk, the stated end of the file, the samples' offset and size."""
+    magic, riff_size, form = struct.unpack("<4sI4s", file.read(12))
     if magic not in (b"RIFF", b"RF64", b"BW64") or form != b"WAVE":
         raise ValueError("not WAV")
     chunks: dict[bytes, bytes] = {}
@@ -77,7 +78,7 @@ def _read_header(file: BinaryIO) -> tuple[dict[bytes, bytes], int, int]:
         name, size = struct.unpack("<4sI", file.read(8))
         offset = file.tell()
         if name == b"data":
-            return chunks, offset, size
+            return chunks, riff_size + 8, offset, size
         chunks[name] = file.read(min(size, 40))
         file.seek(offset + size + size % 2)
     raise ValueError("no data chunk")

@@ -1,0 +1,291 @@
+#include "resampler.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <stdexcept>
+#include <vector>
+
+namespace gr::cognitive::dsp {
+namespace {
+
+constexpr double pi = 3.14159265358979323846;
+
+constexpr std::uint64_t max_term = 1 << 16;
+constexpr double max_factor = 1000;
+
+// At 20 MS/s the band ends at 8.9 MHz, just past the outer 802.11n tones at 8.75 MHz.
+constexpr double passband = 0.445;
+constexpr double attenuation_db = 63;
+
+// Rounding the position to this many phases per sample of the lower rate costs -68 dB at the band
+// edge, and keeps the table small however large the terms of the ratio are.
+constexpr std::uint64_t max_phases = 2048;
+
+constexpr std::size_t tap_multiple = 8;     // samples in the widest vector
+constexpr std::size_t input_stretch = 4096; // samples filtered at a time; they stay in cache
+
+std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
+
+double bessel_i0(double x)
+{
+    double sum = 1;
+    double term = 1;
+    for (int k = 1; term > 1e-12 * sum; ++k) {
+        term *= x * x / (4.0 * k * k);
+        sum += term;
+    }
+    return sum;
+}
+
+struct filter_job {
+    const float* table;
+    std::size_t taps;
+    std::size_t phases;
+    rate_ratio ratio;
+    const sample* in; // the first output's first sample
+    std::uint64_t phase;
+    sample* out;
+    std::size_t count;
+};
+
+// VOLK's dot product costs more in dispatch than these few taps do in arithmetic, and its result
+// depends on alignment. The compiler's vector types give NEON, SSE or AVX from one source.
+using floats4 = float __attribute__((vector_size(16)));
+using floats8 = float __attribute__((vector_size(32)));
+using floats16 = float __attribute__((vector_size(64)));
+
+template <typename Half, typename Whole>
+[[gnu::always_inline]] inline void add_halves(const Whole& whole, Half& sum)
+{
+    Half halves[2];
+    std::memcpy(halves, &whole, sizeof halves);
+    sum = halves[0] + halves[1];
+}
+
+[[gnu::always_inline]] inline sample add_lanes(const floats4& lanes)
+{
+    return {lanes[0] + lanes[2], lanes[1] + lanes[3]};
+}
+
+[[gnu::always_inline]] inline sample add_lanes(const floats8& lanes)
+{
+    floats4 sum;
+    add_halves(lanes, sum);
+    return add_lanes(sum);
+}
+
+[[gnu::always_inline]] inline sample add_lanes(const floats16& lanes)
+{
+    floats8 sum;
+    add_halves(lanes, sum);
+    return add_lanes(sum);
+}
+
+template <typename Vector>
+[[gnu::always_inline]] inline void filter_with(const filter_job job)
+{
+    constexpr std::size_t lanes = sizeof(Vector) / sizeof(float);
+    // Outputs computed side by side, to hide the latency of each one's sum.
+    constexpr std::size_t group = 4;
+
+    const std::uint64_t interpolation = job.ratio.interpolation;
+    const std::uint64_t whole_step = job.ratio.decimation / interpolation;
+    const std::uint64_t phase_step = job.ratio.decimation % interpolation;
+    const std::uint64_t row_scale = (std::uint64_t{job.phases} << 32) / interpolation;
+    const std::size_t row_length = 2 * job.taps;
+
+    const sample* in = job.in;
+    std::uint64_t phase = job.phase;
+    for (std::size_t done = 0; done < job.count; done += group) {
+        const float* samples[group];
+        const float* taps[group];
+        sample* out[group];
+        for (std::size_t k = 0; k < group; ++k) {
+            samples[k] = reinterpret_cast<const float*>(in);
+            taps[k] = job.table + ((phase * row_scale + (1ULL << 31)) >> 32) * row_length;
+            out[k] = job.out + std::min(done + k, job.count - 1);
+            // A short last group repeats its last output, so that all take the same path.
+            if (done + k + 1 < job.count) {
+                phase += phase_step;
+                const bool carry = phase >= interpolation;
+                phase -= carry ? interpolation : 0;
+                in += whole_step + carry;
+            }
+        }
+        Vector sums[group] = {};
+        for (std::size_t i = 0; i < row_length; i += lanes) {
+            for (std::size_t k = 0; k < group; ++k) {
+                Vector x, h;
+                std::memcpy(&x, samples[k] + i, sizeof x);
+                std::memcpy(&h, taps[k] + i, sizeof h);
+                sums[k] += x * h;
+            }
+        }
+        for (std::size_t k = 0; k < group; ++k)
+            *out[k] = add_lanes(sums[k]);
+    }
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx512f")]] void filter_avx512(const filter_job& job) { filter_with<floats16>(job); }
+[[gnu::target("avx,fma")]] void filter_avx(const filter_job& job) { filter_with<floats8>(job); }
+#endif
+
+void filter(const filter_job& job)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512f"))
+        return filter_avx512(job);
+    if (__builtin_cpu_supports("fma"))
+        return filter_avx(job);
+#endif
+    filter_with<floats4>(job);
+}
+
+void check_rate(const std::string& name, double rate)
+{
+    if (!std::isfinite(rate) || rate <= 0)
+        throw std::invalid_argument(name + " is " + to_text(rate) +
+                                    ". Give a positive rate in samples per second, such as 20e6.");
+}
+
+} // namespace
+
+std::uint64_t rate_ratio::output_index(std::uint64_t index) const
+{
+    return index / decimation * interpolation +
+           divide_up(index % decimation * interpolation, decimation);
+}
+
+rate_ratio nearest_ratio(double in_rate, double out_rate)
+{
+    check_rate("in_rate", in_rate);
+    check_rate("out_rate", out_rate);
+    const double target = std::min(in_rate, out_rate) / std::max(in_rate, out_rate);
+    if (target < 1 / max_factor)
+        throw std::invalid_argument("in_rate " + to_text(in_rate) + " and out_rate " +
+                                    to_text(out_rate) + " are more than " + to_text(max_factor) +
+                                    " times apart. Give both in samples per second (20e6, not "
+                                    "20), or resample in two stages.");
+
+    std::uint64_t small = 1;
+    std::uint64_t large = 1;
+    double least_error = 1;
+    for (std::uint64_t below = 1; below <= max_term && least_error > 0; ++below) {
+        const double above = std::round(target * below);
+        const double error = std::abs(above / below - target);
+        if (above >= 1 && error < least_error) {
+            small = static_cast<std::uint64_t>(above);
+            large = below;
+            least_error = error;
+        }
+    }
+    return out_rate < in_rate ? rate_ratio{small, large} : rate_ratio{large, small};
+}
+
+resampler::resampler(double in_rate, double out_rate) : d_ratio(nearest_ratio(in_rate, out_rate))
+{
+    if (!copies()) {
+        design_filter();
+        d_input.resize(2 * d_taps + input_stretch); // history, a stretch, and finish()'s zeros
+    }
+    reset();
+}
+
+void resampler::design_filter()
+{
+    // A Kaiser-windowed sinc, cut off at half the lower rate; length and beta by Kaiser's formulas.
+    const auto [interpolation, decimation] = d_ratio;
+    const double bandwidth = std::min(1.0, static_cast<double>(interpolation) / decimation);
+    const double transition = 2 * pi * (1 - 2 * passband) * bandwidth;
+    const double length = std::ceil((attenuation_db - 7.95) / (2.285 * transition));
+    const double beta = 0.1102 * (attenuation_db - 8.7);
+    d_taps = divide_up(static_cast<std::uint64_t>(length), tap_multiple) * tap_multiple;
+    d_phases =
+        std::min({interpolation, max_phases, divide_up(max_phases * interpolation, decimation)});
+
+    // One row more than there are phases, for positions that round up to the next sample.
+    d_table.reserve((d_phases + 1) * 2 * d_taps);
+    const double half = d_taps / 2;
+    std::vector<double> taps(d_taps);
+    for (std::size_t row = 0; row <= d_phases; ++row) {
+        const double centre = half - 1 + static_cast<double>(row) / d_phases;
+        for (std::size_t i = 0; i < d_taps; ++i) {
+            const double angle = pi * bandwidth * (i - centre);
+            const double reach = (i - centre) / half;
+            taps[i] = (angle == 0 ? 1 : std::sin(angle) / angle) *
+                      bessel_i0(beta * std::sqrt(std::max(0.0, 1 - reach * reach)));
+        }
+        // Equal gain at DC in every phase: otherwise a receiver's DC offset turns into spurs.
+        const double gain = std::accumulate(taps.begin(), taps.end(), 0.0);
+        for (const double tap : taps)
+            d_table.insert(d_table.end(), 2, static_cast<float>(tap / gain));
+    }
+}
+
+void resampler::reset()
+{
+    d_filled = copies() ? 0 : d_taps / 2 - 1;
+    std::fill_n(d_input.begin(), d_filled, sample{});
+    d_next = 0;
+    d_phase = 0;
+    d_finished = false;
+}
+
+void resampler::finish()
+{
+    if (d_finished)
+        return;
+    std::fill_n(d_input.begin() + d_filled, d_taps / 2, sample{});
+    d_filled += d_taps / 2;
+    d_finished = true;
+}
+
+std::size_t resampler::ready() const
+{
+    if (copies() || d_next + d_taps > d_filled)
+        return 0;
+    const std::uint64_t positions = d_filled - d_taps - d_next + 1;
+    return divide_up(positions * d_ratio.interpolation - d_phase, d_ratio.decimation);
+}
+
+void resampler::drop_used_input()
+{
+    d_filled -= d_next;
+    std::memmove(d_input.data(), d_input.data() + d_next, d_filled * sizeof(sample));
+    d_next = 0;
+}
+
+progress resampler::process(const sample* in, std::size_t count, sample* out, std::size_t room)
+{
+    if (d_finished && count > 0)
+        throw std::logic_error("The resampler was given samples after the end of its stream.");
+    if (copies()) {
+        const std::size_t copied = std::min(count, room);
+        std::copy_n(in, copied, out);
+        return {copied, copied};
+    }
+
+    progress done;
+    while (true) {
+        const std::size_t outputs = std::min(ready(), room - done.produced);
+        filter({d_table.data(), d_taps, d_phases, d_ratio, d_input.data() + d_next, d_phase,
+                out + done.produced, outputs});
+        done.produced += outputs;
+        d_phase += outputs * d_ratio.decimation;
+        d_next += d_phase / d_ratio.interpolation;
+        d_phase %= d_ratio.interpolation;
+        if (done.produced == room || done.consumed == count)
+            return done;
+
+        drop_used_input();
+        const std::size_t taken = std::min(count - done.consumed, input_stretch);
+        std::copy_n(in + done.consumed, taken, d_input.data() + d_filled);
+        d_filled += taken;
+        done.consumed += taken;
+    }
+}
+
+} // namespace gr::cognitive::dsp

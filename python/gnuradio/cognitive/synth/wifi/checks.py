@@ -2,14 +2,18 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 
 def check_choice(name: str, value: object, allowed: Collection[object]) -> None:
     """Raise ValueError unless value is one of those allowed."""
-    if value in allowed:
-        return
     if isinstance(allowed, range):
+        if isinstance(value, int | np.integer) and int(value) in allowed:
+            return
         cure = f"a whole number from {allowed[0]} to {allowed[-1]}"
     else:
+        if value in allowed:
+            return
         cure = "one of " + ", ".join(map(repr, allowed))
     raise ValueError(f"{name} cannot be {value!r}. Use {cure}.")
 

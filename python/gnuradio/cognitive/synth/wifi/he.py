@@ -1,7 +1,8 @@
-"""802.11ax: the HE single-user format at 20 MHz, without DCM, STBC or midambles (clause 27)."""
+"""802.11ax: the HE single-user format at 20 MHz, without DCM or STBC (clause 27)."""
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ LTF_AND_GUARD = {(1, 800): 0, (2, 800): 1, (2, 1600): 2, (4, 3200): 3, (4, 800):
 # Nominal packet padding in µs: the packet extension in µs for a = 1 to 4 (27.3.13).
 EXTENSIONS_US = {0: (0, 0, 0, 0), 8: (0, 0, 4, 8), 16: (4, 8, 12, 16)}
 
+_SAMPLES_BEFORE_LTF = legacy.PREAMBLE_SAMPLES + 4 * 80  # RL-SIG, HE-SIG-A and HE-STF
 _N_SD_SHORT = 60  # the data subcarriers in each of the last symbol's first three segments
 _PSI = ("+++--+++",)  # 27.3.12.13
 _EDGE_TONES = (-28, -27, 27, 28)  # of L-SIG and RL-SIG (27.3.11.5)
@@ -85,6 +87,7 @@ class HeMode:
 
     ltf_size: 1, 2 or 4, for HE-LTF symbols of 3.2, 6.4 or 12.8 µs. ldpc: MCS 10 and 11 need it.
     padding_us: the receiver's nominal packet padding, which sets the packet extension.
+    midamble_period: repeat the HE-LTFs after every 10 or 20 data symbols, or 0 for never.
     """
 
     mcs: int = 0
@@ -93,12 +96,14 @@ class HeMode:
     guard_ns: int = 800
     ldpc: bool = False
     padding_us: int = 0
+    midamble_period: int = 0
 
     def __post_init__(self) -> None:
         check_choice("mcs", self.mcs, range(12))
         check_choice("streams", self.streams, (1, 2))
         check_choice("(ltf_size, guard_ns)", (self.ltf_size, self.guard_ns), LTF_AND_GUARD)
         check_choice("padding_us", self.padding_us, EXTENSIONS_US)
+        check_choice("midamble_period", self.midamble_period, (0, 10, 20))
         if self.mcs >= FIRST_LDPC_ONLY_MCS and not self.ldpc:
             raise ValueError(f"MCS {self.mcs} has no BCC form. Use ldpc=True, or MCS 0 to 9.")
 
@@ -126,11 +131,21 @@ class HeMode:
         """The packet extension, in samples."""
         return 20 * EXTENSIONS_US[self.padding_us][layout.a - 1]
 
+    def midambles(self, layout: Layout) -> range:
+        """The data symbols that follow a midamble. The last one never does (27.3.12.16)."""
+        period = self.midamble_period
+        return range(period, layout.n_sym - 1, period) if period else range(0)
+
     def samples(self, length: int) -> int:
         """The packet's duration at 20 MS/s, with its extension."""
         layout = self.layout(length)
-        preamble = legacy.PREAMBLE_SAMPLES + 320 + self.streams * (64 * self.ltf_size + self.guard)
-        return preamble + layout.n_sym * (256 + self.guard) + self.extension(layout)
+        n_ltf = self.streams * (1 + len(self.midambles(layout)))
+        return (
+            _SAMPLES_BEFORE_LTF
+            + n_ltf * (64 * self.ltf_size + self.guard)
+            + layout.n_sym * (256 + self.guard)
+            + self.extension(layout)
+        )
 
     def _subcarriers(self, segments: int) -> int:
         return self.streams * (segments // 4 * TONES.n_sd + segments % 4 * _N_SD_SHORT)
@@ -177,7 +192,8 @@ def he_packet(
         (spatial_reuse, 4),
         (0, 2),  # 20 MHz
         (LTF_AND_GUARD[mode.ltf_size, mode.guard_ns], 2),
-        (mode.streams - 1, 3),
+        (mode.streams - 1, 2),
+        (mode.midamble_period == 20, 1),
         (txop, 7),
         (mode.ldpc, 1),
         (layout.codewords is None or layout.codewords.needs_more_room, 1),  # extra LDPC segment
@@ -186,7 +202,7 @@ def he_packet(
         (layout.a % 4, 2),
         (mode.extension(layout) + -samples % 80 >= symbol, 1),  # PE disambiguity
         (1, 1),  # reserved
-        (0, 1),  # no midambles
+        (mode.midamble_period > 0, 1),  # Doppler
     )
     sig_a = map_bits(encode_signal(word | (crc8(word, 42) & 0xF) << 42, 46), ht.TONES)
 
@@ -201,12 +217,15 @@ def he_packet(
     add_pilots(data, TONES, _PSI, z=4, rotate=True)
 
     signals = np.concatenate([l_sig, l_sig, sig_a], axis=1)
+    stf, ltf = _training(mode.streams, mode.ltf_size, mode.guard)
     fields = [
         legacy.l_training(mode.streams, ht.TONES.n_st),
         legacy.legacy_field(signals, mode.streams, ht.TONES.n_st),
-        *_training(mode.streams, mode.ltf_size, mode.guard),
-        to_field(data, TONES.n_st, STREAM_SHIFTS[mode.streams], mode.guard),
+        stf,
     ]
+    for first, end in pairwise([0, *mode.midambles(layout), n_sym]):
+        run = to_field(data[:, first:end], TONES.n_st, STREAM_SHIFTS[mode.streams], mode.guard)
+        fields += [ltf, run]
     return assemble(fields, window_ns, samples)
 
 

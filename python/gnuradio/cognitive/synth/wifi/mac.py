@@ -37,7 +37,7 @@ def rts(receiver: bytes, transmitter: bytes, duration_us: int = 0) -> bytes:
 
 def block_ack(receiver: bytes, transmitter: bytes, sequence: int, bitmap: int) -> bytes:
     """A compressed BlockAck, 32 bytes. Bit i of the bitmap confirms frame sequence + i."""
-    check_choice("bitmap", int(bitmap), range(1 << 64))
+    check_choice("bitmap", bitmap, range(1 << 64))
     body = struct.pack("<H", 0x0004) + _sequence_control(sequence) + struct.pack("<Q", bitmap)
     return _frame(_BLOCK_ACK, 0, [receiver, transmitter], body)
 
@@ -105,9 +105,12 @@ def ampdu(mpdus: Sequence[bytes], *, vht: bool = False) -> bytes:
 
 
 def pad_ampdu(aggregate: bytes, length: int) -> bytes:
-    """Fill a VHT or HE A-MPDU to `length` bytes with EOF padding (10.12.6)."""
-    aligned = aggregate.ljust(min(length, len(aggregate) + -len(aggregate) % 4), b"\0")
-    return (aligned + _delimiter(0, True) * ((length - len(aligned)) // 4)).ljust(length, b"\0")
+    """Fill a VHT or HE A-MPDU to `length` bytes with EOF padding (10.12.6).
+
+    The last one to three octets may hold anything; here they are the start of one more delimiter.
+    """
+    aligned = aggregate + bytes(-len(aggregate) % 4)
+    return (aligned + _delimiter(0, True) * ((length - len(aligned)) // 4 + 1))[:length]
 
 
 @cache

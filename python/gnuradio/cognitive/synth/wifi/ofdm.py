@@ -86,7 +86,7 @@ def map_bits(
     """Parse coded bits into streams, interleave or tone-map them, and fill a grid's data tones."""
     order, is_data = _bit_order(plan, n_bpscs, n_ss, ldpc)
     planes = coded.reshape(-1, plan.n_sd * n_bpscs * n_ss).take(order, axis=1, mode="clip")
-    labels = planes[:, 0].astype(np.uint8 if n_bpscs < 8 else np.uint16)
+    labels: NDArray[np.uint16] = planes[:, 0].astype(np.uint16)
     for bit in range(1, n_bpscs):
         labels += labels
         labels += planes[:, bit]

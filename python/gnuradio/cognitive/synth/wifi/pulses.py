@@ -26,7 +26,10 @@ Spectrum = NDArray[np.inexact[Any]]
 
 
 class Pulse(Protocol):
-    """A real pulse centred on time zero. It has to be hashable, since its taps are cached."""
+    """A real pulse centred on time zero."""
+
+    def __hash__(self) -> int:
+        """Filter taps are cached by pulse."""
 
     def spectrum(self, f: Frequencies) -> Spectrum:
         """The Fourier transform at frequencies f >= 0."""

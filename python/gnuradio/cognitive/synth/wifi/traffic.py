@@ -6,6 +6,7 @@ the chains.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -20,13 +21,16 @@ LABELS = ("802.11b", "802.11g", "802.11n", "802.11ac", "802.11ax")
 CONTROL_KINDS = ("ack", "cts", "rts", "block_ack")
 
 _TWO_STREAM_SHARE = 0.3
+_MIDAMBLE_SHARE = 0.1
 _WINDOWS_NS = (0, 0, 100, 100, 100, 200, 300)
 _ROLLOFFS = (0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
+
+# All of these meet the spectral mask (16.3.7.4).
 _PULSE_FAMILIES: tuple[Sequence[Pulse], ...] = (
     [RootRaisedCosine(rolloff) for rolloff in _ROLLOFFS],
     [RaisedCosine(rolloff) for rolloff in _ROLLOFFS],
-    [Gaussian(bt) for bt in (0.35, 0.4, 0.5, 0.6)],
-    [FilteredRectangle(cutoff, order) for cutoff in (0.5, 0.6, 0.7, 0.8) for order in (4, 5, 7)],
+    [Gaussian(bt) for bt in (0.35, 0.4, 0.45, 0.5)],
+    [FilteredRectangle(cutoff, order) for cutoff in (0.5, 0.6, 0.7, 0.75) for order in (4, 5, 7)],
 )
 
 # A rate is listed as often as it should be drawn.
@@ -54,7 +58,7 @@ def data_packet(label: str, samples: int, rng: np.random.Generator) -> Iq:
 
     The rate is drawn from those that can reach that duration, so the shortest packets are fast
     ones and the longest are slow. The same holds for the 802.11b preamble. Streams, guard, LTF
-    size and packet padding are drawn whatever the duration.
+    size, midambles and packet padding are drawn whatever the duration.
     """
     check_choice("label", label, LABELS)
     builders = (_dsss_data, _legacy_data, _ht_data, _vht_data, _he_data)
@@ -145,13 +149,17 @@ def _vht_data(samples: int, rng: np.random.Generator) -> Iq:
 
 
 def _he_data(samples: int, rng: np.random.Generator) -> Iq:
-    streams, ldpc = _streams(rng), rng.random() < 0.5
     ltf_size, guard_ns = _pick(list(he.LTF_AND_GUARD), rng)
-    padding_us = _pick(list(he.EXTENSIONS_US), rng)
+    drawn = he.HeMode(
+        streams=_streams(rng),
+        ltf_size=ltf_size,
+        guard_ns=guard_ns,
+        ldpc=rng.random() < 0.5,
+        padding_us=_pick(list(he.EXTENSIONS_US), rng),
+        midamble_period=_pick((10, 20), rng) if rng.random() < _MIDAMBLE_SHARE else 0,
+    )
     modes = (
-        he.HeMode(
-            mcs, streams, ltf_size, guard_ns, ldpc or mcs >= he.FIRST_LDPC_ONLY_MCS, padding_us
-        )
+        replace(drawn, mcs=mcs, ldpc=drawn.ldpc or mcs >= he.FIRST_LDPC_ONLY_MCS)
         for mcs in _shuffled(range(12), rng)
     )
     mode, length = _fit(modes, samples, _SHORTEST_AMPDU, he.MAX_LENGTH, rng, legacy.MAX_SAMPLES)

@@ -74,8 +74,7 @@ public:
                     gr::io_signature::make(1, 1, sizeof(gr_complex) * kernel.window())),
           d_kernel(std::move(kernel))
     {
-        // The scheduler makes the input buffer hold two hops; a huge hop must not get its way.
-        set_relative_rate(1, std::min<std::uint64_t>(d_kernel.hop(), stream_buffer_samples));
+        request_input_buffer(*this, 16.0 * d_kernel.hop());
         set_tag_propagation_policy(TPP_CUSTOM);
         set_min_output_buffer(0, window_buffer_items(d_kernel.window()));
     }

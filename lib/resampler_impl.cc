@@ -17,6 +17,9 @@ namespace {
 // Radios report the rate they really run at, and an upstream resampler may be 8 ppm off.
 constexpr double rate_tolerance = 1e-5;
 
+// The air time that the source may deliver at once: long enough to make calls cheap.
+constexpr double call_duration_s = 5e-3;
+
 //! The product of a resample_ratio value and `own`; nothing if it is malformed or overflows.
 std::optional<dsp::rate_ratio> combine(const pmt::pmt_t& upstream, dsp::rate_ratio own)
 {
@@ -49,7 +52,8 @@ public:
           d_in_rate(in_rate),
           d_out_rate(in_rate * d_ratio.interpolation / d_ratio.decimation)
     {
-        set_relative_rate(d_ratio.interpolation, d_ratio.decimation);
+        const double call_samples = std::max(in_rate * call_duration_s, in_rate / out_rate);
+        request_input_buffer(*this, 2 * call_samples);
         set_tag_propagation_policy(TPP_CUSTOM);
         set_min_output_buffer(0, stream_buffer_samples);
     }

@@ -30,4 +30,17 @@ inline long window_buffer_items(long window)
     return std::max(stream_buffer_samples / window, std::clamp((1L << 22) / window, 4L, 64L));
 }
 
+/*!
+ * Makes the block upstream give `block` a buffer of this many samples, up to stream_buffer_samples.
+ *
+ * At the default size a stock source spends more on switching threads than the whole chain does on
+ * its work. The only lever is the relative rate, which the scheduler reads as half the buffer
+ * needed. It has no other use in a block that forecasts and moves its tags by itself.
+ */
+inline void request_input_buffer(gr::block& block, double samples)
+{
+    const double size = std::clamp<double>(samples, 2, stream_buffer_samples);
+    block.set_relative_rate(1, static_cast<std::uint64_t>(size / 2));
+}
+
 } // namespace gr::cognitive

@@ -4,7 +4,8 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from stream_harness import noise, run
+from gnuradio import blocks, gr
+from stream_harness import finish, noise, run
 
 from gnuradio.cognitive import _blocks
 from gnuradio.cognitive.core import frontend
@@ -126,3 +127,20 @@ def test_it_works_without_gnu_radio():
         "assert len(frontend.resample([1] * 25, 25e6, 20e6)) == 20"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_chain_asks_for_buffers_that_let_a_sink_work_in_batches():
+    chain = [
+        blocks.vector_source_c(noise(10)),
+        _blocks.resampler(20e6, 20e6),
+        _blocks.iq_slicer(16384, 14336),
+        _blocks.rms_normalize(16384, vector=True),
+    ]
+    flowgraph = gr.top_block()
+    flowgraph.connect(*chain, blocks.null_sink(16384 * gr.sizeof_gr_complex))
+    flowgraph.start()
+    finish(flowgraph)
+    # Once a buffer is made, max_output_buffer tells its size.
+    source, _, slicer, normalizer = (block.max_output_buffer(0) for block in chain)
+    assert source >= 1 << 17
+    assert min(slicer, normalizer) >= 64

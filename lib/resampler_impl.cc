@@ -63,7 +63,7 @@ public:
 
     bool start() override
     {
-        // After lock() and unlock() the same stream goes on; any other start begins a new one.
+        // Unless the input goes on exactly where it stopped, this is a new stream.
         if (d_kernel.finished() || nitems_read(0) != d_first_input + d_consumed) {
             d_kernel.reset();
             d_tags.clear();

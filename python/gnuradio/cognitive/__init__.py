@@ -1,1 +1,39 @@
-"""What is on the air: GNU Radio blocks and Python functions that name bursts."""
+"""What is on the air: GNU Radio blocks and Python functions that name bursts.
+
+Names load on first use, so arrays need no GNU Radio and `--help` needs nothing at all.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+__version__ = "0.1.0"
+
+#: Three milliseconds of generated traffic, for trying things out.
+EXAMPLE_RECORDING = str(Path(__file__).parent / "samples" / "wifi.sigmf-meta")
+
+_MODULES = {
+    "iq_slicer": "blocks.native",
+    "resampler": "blocks.native",
+    "rms_normalize": "blocks.native",
+    "tprime_classifier": "blocks.tprime_classifier",
+    "burst_classifier": "blocks.burst_classifier",
+    "recording_source": "blocks.recording_source",
+    "classify": "core.classify",
+    "Model": "core.model",
+    "Verdict": "core.verdicts",
+    "CognitiveError": "core.errors",
+    "open_recording": "data",
+}
+
+__all__ = ["EXAMPLE_RECORDING", *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""GNU Radio blocks. They move samples, tags and messages; `core` decides."""

@@ -1,0 +1,43 @@
+"""The whole chain from samples to verdicts, as one block."""
+
+import os
+
+from ..core.model import DEFAULT_MODEL, Model
+from .native import gr, iq_slicer, resampler, rms_normalize
+from .tprime_classifier import VerdictHandler, tprime_classifier
+
+
+class burst_classifier(gr.hier_block2):
+    """A complex stream at samp_rate in; one PDU for each burst out on `pdus`.
+
+    It wires `resampler`, `iq_slicer`, `rms_normalize` and `tprime_classifier` as the model's
+    contract says. The other arguments are those of `tprime_classifier`.
+    """
+
+    def __init__(
+        self,
+        samp_rate: float,
+        model: str | os.PathLike[str] | Model = DEFAULT_MODEL,
+        threads: int = 1,
+        on_verdicts: VerdictHandler | None = None,
+    ) -> None:
+        super().__init__(
+            "burst_classifier", gr.io_signature(1, 1, gr.sizeof_gr_complex), gr.io_signature(0, 0, 0)
+        )
+        self.message_port_register_hier_out("pdus")
+        # A connected Python block crashes the process once nothing refers to it.
+        self.classifier = tprime_classifier(model, threads, on_verdicts)
+        self.classifier.model.check_rate(samp_rate)
+        contract = self.classifier.model.contract
+        self.connect(
+            self,
+            resampler(samp_rate, contract.sample_rate),
+            iq_slicer(contract.window, contract.hop),
+            rms_normalize(contract.window, vector=True, remove_dc=contract.normalization.remove_dc),
+            self.classifier,
+        )
+        self.msg_connect(self.classifier, "pdus", self, "pdus")
+
+    def raise_if_failed(self) -> None:
+        """Raise the error that stopped the classifier, if any."""
+        self.classifier.raise_if_failed()

@@ -1,0 +1,59 @@
+"""A base for Python blocks whose errors reach the user.
+
+Left to GNU Radio, an exception in work() kills one thread and the flowgraph hangs.
+"""
+
+import gc
+import re
+import traceback
+from typing import Any
+
+from ..core.errors import CognitiveError
+from .native import compiled, gr
+
+_WORK_DONE = -1
+
+
+class GuardedBlock(gr.sync_block):
+    """If `process` raises, the flowgraph stops and the process will exit with status 1.
+
+    A program that handles failures itself calls `raise_if_failed` after the flowgraph has ended.
+    """
+
+    _error: BaseException | None = None
+    _reported = False
+
+    #: Set to False by a program that shows the error itself.
+    log_errors = True
+
+    def process(self, input_items: list[Any], output_items: list[Any]) -> int:
+        raise NotImplementedError
+
+    def work(self, input_items: list[Any], output_items: list[Any]) -> int:
+        if self._error is None:
+            try:
+                return self.process(input_items, output_items)
+            except BaseException as error:  # even sys.exit() in a callback must not hang the graph
+                self._error = error
+                compiled.count_unhandled_error(1)
+                if self.log_errors:
+                    known = isinstance(error, CognitiveError)
+                    self.logger.error(str(error) if known else traceback.format_exc())
+                self._stop_flowgraph()
+        return _WORK_DONE
+
+    def raise_if_failed(self) -> None:
+        """Raise the error that stopped this block, if any; the exit status is then the caller's."""
+        if self._error is None:
+            return
+        if not self._reported:
+            self._reported = True
+            compiled.count_unhandled_error(-1)
+        raise self._error
+
+    def _stop_flowgraph(self) -> None:
+        """Ending this block would leave other branches running, and it has no link to its graph."""
+        edge = re.compile(rf"(^|>){re.escape(self.identifier())}:", re.MULTILINE)
+        for graph in gc.get_objects():
+            if issubclass(type(graph), gr.top_block) and edge.search(graph.edge_list()):
+                graph.stop()

@@ -1,0 +1,52 @@
+"""A source block for any recording that the command reads."""
+
+import os
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from ..data import Recording, Segment, open_recording
+from .guarded import GuardedBlock
+from .native import compiled, pmt
+
+_BUFFER_SAMPLES = 1 << 18  # a call into Python costs as much as moving 100,000 samples
+
+
+class recording_source(GuardedBlock):
+    """Plays a recording once, tagged as a radio would tag it. See docs/blocks.md.
+
+    rate and format are those of `open_recording`. position counts the samples played so far.
+    """
+
+    def __init__(
+        self, recording: str | os.PathLike[str] | Recording, rate: float | None = None, format: str | None = None
+    ) -> None:
+        if not isinstance(recording, Recording):
+            recording = open_recording(os.fspath(recording), rate or None, format or None)
+        super().__init__("recording_source", None, [np.complex64])
+        self.set_min_output_buffer(0, _BUFFER_SAMPLES)
+        self.recording = recording
+        self.position = 0
+        self._segments = deque(recording.segments)
+
+    def process(self, input_items: list[Any], output_items: list[Any]) -> int:
+        count = self.recording.read_into(output_items[0], self.position)
+        written = self.nitems_written(0) - self.position
+        self.position += count
+        while self._segments and self._segments[0].start < self.position:
+            segment = self._segments.popleft()
+            for key, value in self._tags(segment).items():
+                self.add_item_tag(0, written + segment.start, pmt.intern(key), value)
+        return count or -1
+
+    def _tags(self, segment: Segment) -> dict[str, Any]:
+        tags = {compiled.RX_RATE: pmt.from_double(self.recording.sample_rate)}
+        if segment.start:
+            tags[compiled.GAP] = pmt.PMT_T
+        if segment.frequency_hz is not None:
+            tags[compiled.RX_FREQ] = pmt.from_double(segment.frequency_hz)
+        if segment.time is not None and segment.time[0] >= 0:
+            seconds, fraction = segment.time
+            tags[compiled.RX_TIME] = pmt.make_tuple(pmt.from_uint64(seconds), pmt.from_double(fraction))
+        return tags

@@ -1,0 +1,130 @@
+"""The block that runs a model on windows and publishes one PDU for each burst."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import ModelError
+from ..core.model import DEFAULT_MODEL, Model
+from ..core.verdicts import Judge, Verdict
+from .guarded import GuardedBlock
+from .native import compiled, pmt
+
+PDUS = pmt.intern("pdus")
+
+VerdictHandler = Callable[[list[Verdict]], None]
+
+_QUEUE_LIMIT = 4096  # PDUs
+_GAIN = pmt.intern(compiled.RMS_GAIN)
+
+
+class tprime_classifier(GuardedBlock):
+    """Windows from `iq_slicer` and `rms_normalize` in; PDUs out on `pdus`. See docs/blocks.md.
+
+    model: a bundled model's name, a path or a `Model`.
+    on_verdicts: called from the block's thread with each batch of `Verdict`s.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | Model = DEFAULT_MODEL,
+        threads: int = 1,
+        on_verdicts: VerdictHandler | None = None,
+    ) -> None:
+        self.model = model if isinstance(model, Model) else Model(model, threads)
+        self._contract = self.model.contract
+        super().__init__("tprime_classifier", [(np.complex64, self._contract.window)], None)
+        self.message_port_register_out(PDUS)
+        self._on_verdicts = on_verdicts
+        self._judge = Judge(self._contract)
+        self._ratio = (1, 1)
+        self._offset: int | None = None  # of the next window, at the model's rate
+        self._rx_freq = self._rx_time = pmt.PMT_NIL
+        self._timed_offset = 0
+        self._warned_of_nan = False
+        self._subscribers_alive = True
+
+    def process(self, input_items: list[Any], output_items: list[Any]) -> int:
+        windows = input_items[0]
+        gains, events = self._read_tags(len(windows))
+        outputs = self.model.run(windows)
+        ends = [index + 1 for index, tags in events.items() if compiled.WINDOW_VALID in tags]
+        for first, end in pairwise(sorted({0, len(windows), *events, *ends})):
+            tags = events.get(first, {})
+            self._follow(tags)
+            valid = pmt.to_uint64(tags[compiled.WINDOW_VALID]) if compiled.WINDOW_VALID in tags else None
+            self._publish(self._judge.push(outputs[first:end], windows[first:end], gains[first:end], valid))
+            assert self._offset is not None
+            self._offset += (end - first) * self._contract.hop
+        # GNU Radio's queues have no limit, and may drop what they hold when the stream ends.
+        limit = 0 if len(windows) in ends else _QUEUE_LIMIT
+        self._subscribers_alive = self._subscribers_alive and compiled.drain_subscribers(self.to_basic_block(), PDUS, limit)
+        return len(windows)
+
+    def _read_tags(self, count: int) -> tuple[NDArray[np.float64], dict[int, dict[str, Any]]]:
+        """Each window's gain, and the other tags by window."""
+        base = self.nitems_read(0)
+        gains = np.full(count, np.nan)
+        events: dict[int, dict[str, Any]] = defaultdict(dict)
+        for tag in self.get_tags_in_window(0, 0, count):
+            if pmt.eq(tag.key, _GAIN):
+                gains[tag.offset - base] = pmt.to_double(tag.value)
+            else:
+                events[tag.offset - base][str(tag.key)] = tag.value
+        if np.isnan(gains).any():
+            raise self._miswired("its windows are not normalised")
+        return gains, events
+
+    def _follow(self, tags: dict[str, Any]) -> None:
+        contract = self._contract
+        if compiled.RX_RATE in tags and pmt.is_number(tags[compiled.RX_RATE]):
+            rate = float(pmt.to_python(tags[compiled.RX_RATE]))
+            if not math.isclose(rate, contract.sample_rate, rel_tol=1e-4):
+                raise self._miswired(f"its samples come at {rate / 1e6:g} MS/s")
+        if compiled.RESAMPLE_RATIO in tags:
+            self._ratio = pmt.to_python(tags[compiled.RESAMPLE_RATIO])
+            self.model.check_rate(self._source_rate * (1 + 1e-5))  # the ratio is rounded
+        if compiled.WINDOW_START in tags:
+            if (hop := pmt.to_uint64(tags[compiled.WINDOW_HOP])) != contract.hop:
+                raise self._miswired(f"its windows come {hop} samples apart")
+            self._offset = pmt.to_uint64(tags[compiled.WINDOW_START])
+            self._judge.restart(self._offset, self._ratio)
+        if self._offset is None:
+            raise self._miswired("its windows do not come from iq_slicer")
+        if compiled.GAP in tags:
+            self._rx_time = pmt.PMT_NIL  # a count of samples no longer gives the time
+        if compiled.RX_TIME in tags:
+            self._rx_time, self._timed_offset = tags[compiled.RX_TIME], self._offset
+        self._rx_freq = tags.get(compiled.RX_FREQ, self._rx_freq)
+        if compiled.BAD_SAMPLES in tags and not self._warned_of_nan:
+            self._warned_of_nan = True
+            self.logger.warn("Some samples are NaN or infinite, and are read as silence.")
+
+    @property
+    def _source_rate(self) -> float:
+        return self._contract.sample_rate * self._ratio[1] / self._ratio[0]
+
+    def _miswired(self, problem: str) -> ModelError:
+        contract = self._contract
+        return ModelError(
+            f"tprime_classifier cannot run {contract.name}: {problem}. Use burst_classifier, or feed it from "
+            f"resampler(samp_rate, {contract.sample_rate:.0f}), iq_slicer({contract.window}, {contract.hop}) "
+            f"and rms_normalize({contract.window}, vector=True, remove_dc={contract.normalization.remove_dc})."
+        )
+
+    def _publish(self, verdicts: list[Verdict]) -> None:
+        if not verdicts:
+            return
+        if not pmt.is_null(self.message_subscribers(PDUS)):
+            timed_sample = self._timed_offset * self._ratio[1] / self._ratio[0]
+            compiled.publish_verdicts(
+                self.to_basic_block(), PDUS, verdicts, self._source_rate, self._rx_freq, self._rx_time, timed_sample
+            )
+        if self._on_verdicts:
+            self._on_verdicts(verdicts)

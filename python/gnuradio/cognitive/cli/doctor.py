@@ -1,0 +1,119 @@
+"""Check the installation, and say how to fix what is wrong. It opens no radio."""
+
+import argparse
+import os
+import platform
+import sys
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+
+from .. import __version__
+from ..core.errors import CognitiveError
+from . import options
+
+_BLOCK_FILE = "cognitive_tprime_classifier.block.yml"
+_REINSTALL = "Run `pip install .` in the source folder."
+
+
+class _Advice(Exception):
+    """Something that only some jobs need is missing."""
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _libraries() -> str:
+    versions = {name: _version(name) for name in ("numpy", "scipy", "sigmf", "matplotlib", "tqdm")}
+    if missing := [name for name, version in versions.items() if not version]:
+        raise CognitiveError(f"Missing: {', '.join(missing)}. {_REINSTALL}")
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _gnuradio() -> str:
+    from ..blocks.native import compiled, gr
+
+    return f"{gr.version()}; our blocks load from {Path(compiled.__file__).parent}"
+
+
+def _runtime() -> str:
+    names = [name for name in ("onnxruntime", "onnxruntime-gpu") if _version(name)]
+    if len(names) > 1:
+        raise CognitiveError(
+            "onnxruntime and onnxruntime-gpu are installed over each other. "
+            "Run `pip uninstall onnxruntime onnxruntime-gpu`, then install one of them."
+        )
+    from ..core.model import import_runtime
+
+    return f"{names[0] if names else 'onnxruntime'} {import_runtime().__version__}"
+
+
+def _model(name: str) -> str:
+    from ..core.model import Model
+
+    model = Model(name)
+    return f"{model.contract.name} ran on {model.provider}, from {model.path}"
+
+
+def _block_path() -> str:
+    from ..blocks.native import gr
+
+    preferences = gr.prefs()
+    searched = [
+        *os.environ.get("GRC_BLOCKS_PATH", "").split(os.pathsep),
+        os.environ.get("GRC_HIER_PATH", "~/.grc_gnuradio"),
+        *preferences.get_string("grc", "local_blocks_path", "").split(os.pathsep),
+        *preferences.get_string("grc", "global_blocks_path", "").split(os.pathsep),
+    ]
+    for folder in filter(None, searched):
+        if Path(folder, _BLOCK_FILE).expanduser().is_file():
+            return f"GNU Radio Companion finds our blocks in {folder}"
+    for parent in Path(__file__).parents:
+        for installed in (parent / "share/gnuradio/grc/blocks", parent / "grc"):
+            if (installed / _BLOCK_FILE).is_file():
+                raise _Advice(
+                    f"GNU Radio Companion does not look in {installed}. Start it with `./run grc`, or with "
+                    f"`GRC_BLOCKS_PATH={installed} {sys.executable} $(which gnuradio-companion)`."
+                )
+    raise _Advice(f"The block descriptions for GNU Radio Companion are not installed. {_REINSTALL}")
+
+
+def _training() -> str:
+    torch, onnx = _version("torch"), _version("onnx")
+    if not (torch and onnx):
+        raise _Advice("Only `train` needs torch and onnx. For that, run `pip install '.[train]'` in the source folder.")
+    return f"torch {torch}, onnx {onnx}"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_model(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    checks: dict[str, Callable[[], str]] = {
+        "gr-cognitive": lambda: __version__,
+        "interpreter": lambda: f"Python {platform.python_version()} on {platform.machine()}, {sys.executable}",
+        "libraries": _libraries,
+        "GNU Radio": _gnuradio,
+        "ONNX Runtime": _runtime,
+        "model": lambda: _model(args.model),
+        "block path": _block_path,
+        "training": _training,
+    }
+    failed = False
+    for name, check in checks.items():
+        try:
+            state, text = "ok", check()
+        except _Advice as advice:
+            state, text = "note", str(advice)
+        except CognitiveError as error:
+            state, text = "FAIL", str(error)
+        except ImportError as error:
+            state, text = "FAIL", f"{error}. {_REINSTALL}"
+        failed |= state == "FAIL"
+        print(f"{state:<5}{name:<14}{text}")
+    return int(failed)

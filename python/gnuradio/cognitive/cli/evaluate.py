@@ -1,0 +1,132 @@
+"""Score a model on labelled SigMF recordings, or without any on fresh generated scenes.
+
+Recordings whose names agree up to the first underscore count as one source.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import RecordingError
+from ..data import check_output, replacing
+from . import options
+from .report import table
+
+if TYPE_CHECKING:
+    from ..core.model import Model
+    from ..train.scoring import Score
+
+_SNRS_DB = (-10, -5, 0, 5, 10, 20, 30)
+_FILES = ("scores.json", "confusion.png", "snr.png")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recordings", nargs="*", type=Path, metavar="RECORDING", help="a SigMF file or a folder of them")
+    options.add_model(parser)
+    add("-o", "--output", type=Path, metavar="FOLDER", help=f"save {', '.join(_FILES)} there")
+    add("--json", action="store_true", help="print the figures as one JSON object")
+    add("--scenes", type=options.between(int, 1, 10**6), default=100, metavar="N",
+        help="generated scenes of 12.5 ms at each SNR (default: %(default)s)")
+    options.add_seed(parser)
+    options.add_force(parser)
+
+
+def _score_recordings(paths: list[Path], model: Model) -> dict[str, Score]:
+    from tqdm import tqdm
+
+    from ..data import open_recording
+    from ..train.evaluate import score_recording
+    from ..train.scoring import Score
+
+    files = [
+        file
+        for path in paths
+        for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+        if file == path or file.suffix.lower() in (".sigmf-meta", ".sigmf")
+    ]
+    sources: dict[str, Score] = defaultdict(Score)
+    for file in tqdm(files, unit="file", leave=False, disable=None):
+        try:
+            recording = open_recording(file)
+            if not any(annotation.label for annotation in recording.annotations):
+                raise RecordingError(f"{file} has no labels. Add annotations with core:label.")
+            result = score_recording(recording, model)
+        except RecordingError as error:
+            if file in paths:
+                raise
+            tqdm.write(f"Left out {file.name}: {error}", sys.stderr)
+        else:
+            sources[file.stem.partition("_")[0]] += result
+    if not any(source.outcomes for source in sources.values()):
+        raise RecordingError("There is no labelled burst to score. Name SigMF recordings whose annotations have core:label.")
+    return sources
+
+
+def _score_generated(scenes: int, seed: int, model: Model) -> dict[str, Score]:
+    from tqdm import tqdm
+
+    from ..synth.others import UNSEEN_KINDS
+    from ..synth.scene import Air
+    from ..train.evaluate import score_air
+
+    airs = {f"generated, {snr} dB": Air(snr_db=(snr, snr)) for snr in _SNRS_DB}
+    airs["generated, unseen kinds"] = Air((0, 30), ("unknown",), tuple(UNSEEN_KINDS))
+    airs["generated, idle"] = Air(labels=())
+    progress = tqdm(airs.items(), unit="set", leave=False, disable=None)
+    return {name: score_air(air, scenes, (seed, n), model) for n, (name, air) in enumerate(progress)}
+
+
+def _section(corner: str, rows: dict[Any, dict[str, Any]]) -> str:
+    def cell(value: object) -> object:
+        return "-" if value is None else f"{value:.1%}" if isinstance(value, float) else value
+
+    header = [corner, *(name.replace("_", " ") for name in next(iter(rows.values())))]
+    return table([header, *([name, *map(cell, row.values())] for name, row in rows.items())])
+
+
+def _save(result: dict[str, Any], title: str, folder: Path) -> None:
+    from .plots import save_confusion, save_snr_curves
+
+    scores, confusion, curves = (folder / name for name in _FILES)
+    with replacing(scores) as temporary:
+        temporary.write_text(json.dumps(result, indent=1), "utf-8")
+    save_confusion(result["confusion"], title, confusion)
+    if result["snr_db"]:
+        save_snr_curves(result["snr_db"], title, curves)
+    else:
+        curves.unlink(missing_ok=True)  # an earlier run's would pass for this one's
+        print(f"No {curves.name}, since no annotation has cognitive:snr_db.", file=sys.stderr)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..core.model import Model
+    from ..train.figures import figures
+
+    model = Model(args.model)
+    if args.output:
+        args.output.mkdir(parents=True, exist_ok=True)
+        for name in _FILES:
+            check_output(args.output / name, args.force, [model.path, *args.recordings])
+    if args.recordings:
+        sources = _score_recordings(args.recordings, model)
+    else:
+        sources = _score_generated(args.scenes, args.seed, model)
+    result = figures(sources, model.contract.labels)
+    if args.output:
+        _save(result, f"{model.contract.name} on {'recordings' if args.recordings else 'generated scenes'}", args.output)
+    if args.json:
+        print(json.dumps(result))
+        return
+    sections = {
+        "source": result["sources"] | {"all sources": result["total"]},
+        "class": result["classes"],
+        "label \\ verdict": result["confusion"],
+        "SNR (dB)": result["snr_db"],
+    }
+    print("\n\n".join(_section(corner, rows) for corner, rows in sections.items() if rows))

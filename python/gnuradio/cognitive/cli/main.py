@@ -1,0 +1,63 @@
+"""Choose a command, and turn what goes wrong into one line and an exit status."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from ..core.errors import CognitiveError
+from . import bench, classify, demo, doctor, evaluate, generate, train
+
+_COMMANDS = (classify, demo, generate, train, evaluate, doctor, bench)
+_TRAINING_PACKAGES = ("torch", "onnx")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message.rstrip('.')}. See `{self.prog} --help`.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="gr-cognitive", description="Name the bursts on the air.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in _COMMANDS:
+        text = module.__doc__ or ""
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=text.splitlines()[0], description=text)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print("gr-cognitive:", *message.splitlines(), file=sys.stderr)
+    return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("gnuradio.cognitive").setLevel(logging.INFO)
+    # Our matrices are tiny, and BLAS threads only spin beside the real work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"  # GNU Radio logs to standard output by default
+    try:
+        status = int(args.run(args) or 0)
+        sys.stdout.flush()
+    except CognitiveError as error:
+        return _fail(str(error))
+    except ModuleNotFoundError as error:
+        extra = "[train]" if error.name in _TRAINING_PACKAGES else ""
+        return _fail(f"This needs {error.name}. Run `pip install '.{extra}'` in the source folder.")
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", 130)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
+        if isinstance(error, BrokenPipeError):  # as after `| head`
+            return 141
+        return _fail(f"{error}. Check the path, its permissions and the free space.")
+    return status

@@ -1,0 +1,128 @@
+"""The measurements behind `gr-cognitive bench`. Speeds are input samples per second of wall time."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+
+from ..blocks.burst_classifier import burst_classifier
+from ..blocks.native import gr
+from ..core import frontend
+from ..core.classify import classify, classify_chunks
+from ..core.errors import CognitiveError
+from ..core.model import Model
+from ..data import write_sigmf
+from ..synth.scene import Air, make_scene
+from ..synth.units import IQ, SAMPLE_RATE, unit_power
+
+_AIRT_RATE = 31.25e6
+_SCENES, _SCENE_SAMPLES = 20, 200_000
+
+
+def _speed(samples: int, job: Callable[[], object], runs: int = 3) -> float:
+    """The best of a few runs, for the baseline and for us alike."""
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - started)
+    return samples / min(times)
+
+
+def paper_pipeline() -> float | None:
+    """Normalise, infer, arg-max. The weights are random, which costs the same."""
+    if not find_spec("torch"):
+        return None
+    import torch
+
+    from ..nets.tprime import LG, TPrime
+
+    torch.set_num_threads(1)
+    net = TPrime(*LG, classes=5).eval()
+    windows = torch.randn(64, 1, LG[0] * LG[1], 2)
+
+    @torch.inference_mode()
+    def job() -> None:
+        for window in windows:
+            int(net(window / window.square().sum(-1).mean().sqrt()).argmax())
+
+    return _speed(windows.numel() // 2, job, runs=5)
+
+
+def _busy_air(seed: int) -> IQ:
+    """Packets back to back, at a level that 16 bits hold."""
+    rng = np.random.default_rng(seed)
+    scenes = [make_scene(_SCENE_SAMPLES, Air(packed=True, whole=False), rng)[0] for _ in range(_SCENES)]
+    return np.concatenate([unit_power(scene) for scene in scenes]) * np.float32(0.05)
+
+
+def _command(path: Path, model: str) -> tuple[float, float]:
+    """Runs `classify`. Returns the seconds to its first verdict and its peak memory in MB."""
+    argv = [sys.executable, "-m", __package__, "classify", str(path), "--json", f"--model={model}"]
+    started = time.perf_counter()
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        assert child.stdout and child.stderr
+        child.stdout.readline()
+        first_s, peak_kb = time.perf_counter() - started, 0
+        while True:  # getrusage would report this process's peak, which a child inherits
+            for line in Path(f"/proc/{child.pid}/status").read_text().splitlines():
+                if line.startswith("VmHWM:"):
+                    peak_kb = int(line.split()[1])
+            if not child.stdout.read(1 << 18):
+                break
+        messages = child.stderr.read().decode(errors="replace")
+    if child.returncode:
+        raise CognitiveError(f"`classify` failed: {messages}")
+    return first_s, peak_kb / 1e3
+
+
+def _flowgraph(path: Path, rate: float, samples: int, model: Model) -> None:
+    """Stock blocks around ours, with every PDU delivered."""
+    from gnuradio import blocks
+
+    source = blocks.file_source(gr.sizeof_gr_complex, os.fspath(path), True)
+    chain, sink = burst_classifier(rate, model), blocks.message_debug()
+    graph = gr.top_block()
+    graph.connect(source, blocks.head(gr.sizeof_gr_complex, samples), chain)
+    graph.msg_connect(chain, "pdus", sink, "store")
+    graph.run()
+    chain.raise_if_failed()
+
+
+def measure_all(folder: Path, model_name: str, seconds: float, seed: int) -> tuple[dict[str, float], dict[str, float]]:
+    """Speeds by interface, and the command's start-up and memory."""
+    model = Model(model_name)
+    samples = round(seconds * SAMPLE_RATE)
+    iq = _busy_air(seed)[:samples]
+    repeats = round(samples / len(iq))
+    short, fast = iq[:20_000], frontend.resample(iq, SAMPLE_RATE, _AIRT_RATE)
+    _, long_file = write_sigmf(folder / "long", repeat((iq, ()), repeats), SAMPLE_RATE, "", "ci16")
+    iq.tofile(folder / "20.cf32")
+    fast.tofile(folder / "31.cf32")
+    os.sync()  # or the disk's work would be timed with ours
+
+    runs: list[tuple[float, float]] = []
+    part = max(repeats // 4, 1)
+    graph_only = Model(model_name, kernel=False)
+    speeds = {
+        "command, start-up included": _speed(repeats * len(iq), lambda: runs.append(_command(long_file, model_name))),
+        "flowgraph with PDUs": _speed(
+            part * len(iq), lambda: _flowgraph(folder / "20.cf32", SAMPLE_RATE, part * len(iq), model)
+        ),
+        "flowgraph from 31.25 MS/s": _speed(
+            part * len(fast), lambda: _flowgraph(folder / "31.cf32", _AIRT_RATE, part * len(fast), model)
+        ),
+        "Python": _speed(part * len(iq), lambda: list(classify_chunks(repeat(iq, part), SAMPLE_RATE, model))),
+        "Python, 1 ms array": _speed(len(short), lambda: classify(short, SAMPLE_RATE, model), runs=20),
+        "Python, ONNX graph alone": _speed(len(iq), lambda: classify(iq, SAMPLE_RATE, graph_only)),
+    }
+    return speeds, {
+        "seconds_to_first_verdict": min(first_s for first_s, _ in runs),
+        "peak_memory_mb": max(peak_mb for _, peak_mb in runs),
+    }

@@ -1,0 +1,117 @@
+"""What a model needs of its input and what its output means, kept in the ONNX file's metadata."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from .labels import UNKNOWN
+
+METADATA_KEY = "gr-cognitive"
+FORMAT = 1
+
+MAX_WINDOW = 1 << 22
+MAX_LABELS = 4096
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _is_number(value: object, low: float, high: float) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value) and low <= value <= high
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """How a model's outputs become bursts. lib/dsp/burst_tracker.h applies the first five."""
+
+    busy: float = 0.5
+    start: float = 0.5
+    gap_slots: float = 4.0
+    mean_busy: float = 0.7
+    shortest: int = 160  # samples
+    preamble: float = 0.5  # above this, a burst takes its preamble's label
+    named: float = 0.5  # a burst less likely than this to be in any named class is `unknown`
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            limit = MAX_WINDOW if name in ("gap_slots", "shortest") else 1
+            _require(_is_number(value, 0, limit), f"threshold {name} is not from 0 to {limit}")
+        _require(self.busy > 0, "threshold busy is 0")
+
+
+@dataclass(frozen=True)
+class Normalization:
+    kind: str = "rms"  # each window is scaled to unit RMS
+    remove_dc: bool = True
+
+    def __post_init__(self) -> None:
+        _require(self.kind == "rms", f"normalisation {self.kind!r} is not 'rms'")
+        _require(isinstance(self.remove_dc, bool), "remove_dc is not true or false")
+
+
+@dataclass(frozen=True)
+class Contract:
+    """Lengths are in samples at `sample_rate`. docs/models.md describes the tensors."""
+
+    name: str
+    sample_rate: float
+    min_sample_rate: float  # a slower recording does not hold the whole signal
+    window: int
+    hop: int
+    context: int  # at each end of a window; hop = window - 2 * context
+    token: int  # one set of class probabilities for this many samples
+    slot: int  # one "busy" and one "starts" probability for this many
+    labels: tuple[str, ...]
+    alike: dict[str, str] = field(default_factory=dict)  # label -> its name without a preamble
+    normalization: Normalization = Normalization()
+    thresholds: Thresholds = Thresholds()
+    kernel: str | None = None  # compiled code that can stand in for the graph's first stage
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _require(_is_number(self.sample_rate, 1, 1e11), "sample_rate is not a rate")
+        _require(_is_number(self.min_sample_rate, 0, self.sample_rate), "min_sample_rate is wrong")
+        for name in ("window", "hop", "context", "token", "slot"):
+            size, low = getattr(self, name), int(name != "context")
+            whole = isinstance(size, int) and low <= size <= MAX_WINDOW
+            _require(whole, f"{name} is not a whole number from {low} to {MAX_WINDOW}")
+        _require(self.hop == self.window - 2 * self.context, "hop is not window - 2 * context")
+        _require(
+            not (self.window % self.token or self.context % self.token or self.token % self.slot),
+            "slot does not divide token, or token does not divide window and context",
+        )
+        _require(len(self.labels) <= MAX_LABELS, f"it has over {MAX_LABELS} labels")
+        names = (self.name, self.kernel or "", *self.labels, *self.alike.values())
+        printable = all(isinstance(name, str) and name.isprintable() for name in names)
+        _require(printable, "its name or a label is not one line of text")
+        _require(len(set(self.labels)) == len(self.labels), "a label is repeated")
+        _require(UNKNOWN in self.labels and len(self.labels) > 1, f"{UNKNOWN} is not among its labels")
+
+    @property
+    def output_shape(self) -> tuple[int, int]:
+        """(channels, tokens) for one window."""
+        return len(self.labels) + 1 + 2 * self.token // self.slot, self.window // self.token
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)})
+
+    @staticmethod
+    def from_json(text: str) -> Contract:
+        """Raises ValueError, saying what is wrong."""
+        try:
+            fields = dict(json.loads(text))
+            version = fields.pop("format")
+            _require(version == FORMAT, f"it has format {version!r}, and this release reads {FORMAT}")
+            fields["labels"] = tuple(fields["labels"])
+            fields["normalization"] = Normalization(**fields["normalization"])
+            fields["thresholds"] = Thresholds(**fields["thresholds"])
+            return Contract(**fields)
+        except KeyError as error:
+            raise ValueError(f"it lacks {error}") from error
+        except (TypeError, AttributeError, OverflowError, RecursionError) as error:
+            raise ValueError(str(error)) from error

@@ -1,0 +1,1 @@
+"""Torch modules: the networks and their fixed features."""

@@ -1,0 +1,78 @@
+"""Who transmits what, and when: the timetable of a scene, before any channel."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ..core.labels import UNKNOWN
+from . import others, wifi
+from .units import IQ, Rng, log_uniform
+
+STATIONS = 4
+
+_MAKERS = others.KINDS | others.UNSEEN_KINDS
+_SIFS = (200, 320)  # 10 us at 2.4 GHz, 16 us at 5 GHz and after a signal extension
+
+
+@dataclass(frozen=True)
+class Transmission:
+    gap: int  # idle samples before it
+    chains: IQ  # (chains, samples)
+    label: str
+    kind: str
+    station: int
+
+
+def other_signal(kind: str, samples: int, rng: Rng) -> IQ:
+    return _MAKERS[kind](samples, rng)[None]
+
+
+def _length(label: str, rng: Rng) -> int:
+    """Mostly short packets, with a tail of aggregates and slow frames up to 5 ms."""
+    shares = (0.15, 0.7, 0.15) if label == "802.11b" else (0.55, 0.38, 0.07)
+    low, high = ((450, 2500), (1500, 12000), (8000, 100_000))[rng.choice(3, p=shares)]
+    return round(log_uniform(low, high, rng))
+
+
+def _exchange(label: str, rng: Rng) -> Iterator[tuple[IQ, str, str, bool]]:
+    """One use of the air: (chains, label, kind, whether the peer sends it) for each packet."""
+    basic = "802.11b" if label == "802.11b" else "802.11g"
+    if label == basic and rng.random() < 0.15:
+        yield wifi.beacon_packet(label, rng), label, "beacon", False
+        return
+    if rng.random() < 0.08:
+        yield wifi.control_packet(basic, rng, "rts"), basic, "rts", False
+        yield wifi.control_packet(basic, rng, "cts"), basic, "cts", True
+    yield wifi.data_packet(label, _length(label, rng), rng), label, "data", False
+    if rng.random() < 0.5:
+        kind = "block_ack" if label != basic and rng.random() < 0.5 else "ack"
+        yield wifi.control_packet(basic, rng, kind), basic, kind, True
+
+
+def transmissions(
+    labels: Sequence[str], kinds: Sequence[str], mean_gap: float, packed: bool, rng: Rng
+) -> Iterator[Transmission]:
+    """Endless traffic. Each exchange draws one of `labels`; `unknown` then draws one of `kinds`.
+
+    mean_gap: the mean backoff between exchanges, in samples. packed: every gap is tiny or
+    missing instead, as in a capture whose idle time was cut out.
+    """
+    sifs = _SIFS[rng.integers(2)]
+    tiny = rng.choice([0, 30, 120, 400])
+
+    def gap(usual: float) -> int:
+        if packed or rng.random() < 0.04:
+            return int(rng.integers(0, tiny + 1))
+        return round(usual)
+
+    while True:
+        label = labels[rng.integers(len(labels))]
+        station = int(rng.integers(STATIONS))
+        wait = sifs + rng.exponential(mean_gap)
+        if label == UNKNOWN:
+            kind = kinds[rng.integers(len(kinds))]
+            chains = other_signal(kind, round(log_uniform(600, 40_000, rng)), rng)
+            yield Transmission(max(gap(wait), sifs), chains, label, kind, station)
+            continue
+        for chains, name, kind, reply in _exchange(label, rng):
+            yield Transmission(gap(wait), chains, name, kind, (station + reply) % STATIONS)
+            wait = sifs + rng.uniform(-10, 10)

@@ -1,0 +1,1 @@
+"""Fit, calibrate and export models, and score them. Scoring needs no torch."""

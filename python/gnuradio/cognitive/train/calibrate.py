@@ -1,0 +1,73 @@
+"""Choose a trained network's temperature and thresholds, on scenes that it never learnt from."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+
+from ..core.classify import model_windows
+from ..core.contract import Contract, Thresholds
+from ..core.labels import CLASSES, WIFI
+from ..core.model import Model
+from ..core.verdicts import Judge
+from ..nets.wifi_stream import WifiStream
+from ..synth.scene import make_scene
+from .curriculum import CALIBRATION, draw_air
+from .examples import make_shard
+from .loss import class_loss
+from .scoring import Score, score
+
+_SCENE_WINDOWS = 12
+_TRIALS = {
+    "start": (0.2, 0.3, 0.4, 0.5, 0.6),
+    "busy": (0.4, 0.5, 0.6),
+    "gap_slots": (2.0, 4.0, 8.0, 16.0),
+    "mean_busy": (0.6, 0.7, 0.8, 0.9),
+    "preamble": (0.1, 0.2, 0.35, 0.5),
+    "named": (0.5, 0.6, 0.7, 0.8),
+}
+
+
+def fit_temperature(net: WifiStream, seed: int, windows: int, window: int) -> float:
+    """The divisor of the class logits that makes their probabilities most truthful."""
+    features, targets = (torch.from_numpy(a).float() for a in make_shard(seed, 0, windows, window, CALIBRATION))
+    with torch.no_grad():
+        logits = net(features.transpose(1, 2)).transpose(1, 2)[..., : len(CLASSES)]
+    best = minimize_scalar(
+        lambda temperature: class_loss(logits / temperature, targets[..., :1], targets[..., 1:2]).item(),
+        bounds=(0.5, 3),
+        options={"xatol": 0.005},
+    )
+    return round(float(best.x), 3)
+
+
+def _merit(total: Score) -> float:
+    """Bursts named rightly, less false ones, less other signals' airtime called Wi-Fi."""
+    false = total.false_bursts / max(total.named_verdicts, 1)
+    mistaken = total.other_samples_named / max(total.other_samples, 1)
+    return float(np.nan_to_num(total.mean_accuracy(WIFI))) - 0.5 * false - mistaken
+
+
+def fit_thresholds(model: Model, seed: int, scenes: int) -> Thresholds:
+    """Tries a few values of each threshold in turn."""
+    contract = model.contract
+    samples = contract.window + (_SCENE_WINDOWS - 1) * contract.hop
+    rng = np.random.default_rng([seed, CALIBRATION, 1])
+    cases = []
+    for _ in range(scenes):
+        iq, bursts = make_scene(samples, replace(draw_air(rng), whole=True), rng)
+        (batch,) = model_windows([iq], contract.sample_rate, contract, _SCENE_WINDOWS)
+        cases.append((bursts, model.run(batch.iq)))
+
+    def merit(trial: Contract) -> float:
+        total, judge = Score(), Judge(trial)
+        for bursts, outputs in cases:
+            judge.restart(0)  # any samples will do, since power is not scored
+            total += score(bursts, judge.push(outputs, batch.iq, batch.gains, batch.valid), CLASSES)
+        return _merit(total)
+
+    for name, values in _TRIALS.items():
+        trials = [replace(contract.thresholds, **{name: value}) for value in values]  # type: ignore[arg-type]
+        contract = max([contract, *(replace(contract, thresholds=t) for t in trials)], key=merit)
+    return contract.thresholds

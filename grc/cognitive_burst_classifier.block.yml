@@ -37,7 +37,7 @@ templates:
     make: cognitive.burst_classifier(samp_rate=${samp_rate}, model=${model}, threads=${threads})
 
 documentation: |-
-    Names every burst in a complex stream. Start here: it wires Resampler, IQ Slicer, RMS Normalize and T-PRIME Classifier as the model needs them.
+    Names every burst in a complex stream. Start here: it wires Tag-Keeping Resampler, IQ Slicer, RMS Normalize and T-PRIME Classifier as the model needs them.
 
     Sample Rate: of the input, in Hz. wifi-stream needs 18e6 or more, tuned to the centre of a 20 MHz channel.
     Model: the name of a bundled model, or the path of an ONNX file from gr-cognitive train.

@@ -40,7 +40,7 @@ templates:
 documentation: |-
     Runs a model on normalised windows, and sends one PDU for each burst. Burst Classifier holds this block with all that it needs in front.
 
-    For wifi-stream, feed it from Resampler (to 20e6), IQ Slicer (window 16384, hop 14336) and RMS Normalize (windows of 16384, DC removed). Other wiring stops with an error that gives the right values. Without Resampler or an rx_rate tag, the samples are taken to be at the model's rate.
+    For wifi-stream, feed it from Tag-Keeping Resampler (to 20e6), IQ Slicer (window 16384, hop 14336) and RMS Normalize (windows of 16384, DC removed). Other wiring stops with an error that gives the right values. Without the resampler or an rx_rate tag, the samples are taken to be at the model's rate.
 
     Model: the name of a bundled model, or the path of an ONNX file from gr-cognitive train.
     Threads: how many run the model.

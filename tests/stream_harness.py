@@ -79,16 +79,20 @@ def collect(sink, length=1):
     return Output(iq.reshape(-1, length) if length > 1 else iq, tags)
 
 
+def make_source(iq, tags, sizes, reader):
+    """A source for `reader` that gives chunks of these sizes in turn, or all at once for None."""
+    iq = np.asarray(iq, np.complex64)
+    tags = [_tag(*tag) for tag in tags]
+    if sizes:
+        return _PacedSource(iq, tags, sizes, reader)
+    return blocks.vector_source_c(iq.ravel(), False, iq.shape[1] if iq.ndim > 1 else 1, tags)
+
+
 def run(chain, iq, tags=(), chunking=(None, None)):
     """Pass iq (samples, or rows for vector input) and (offset, key, value) tags through blocks."""
     chain = chain if isinstance(chain, list) else [chain]
-    iq = np.asarray(iq, np.complex64)
-    tags = [_tag(*tag) for tag in tags]
     sizes, most_items = chunking
-    if sizes:
-        source = _PacedSource(iq, tags, sizes, chain[0])
-    else:
-        source = blocks.vector_source_c(iq.ravel(), False, iq.shape[1] if iq.ndim > 1 else 1, tags)
+    source = make_source(iq, tags, sizes, chain[0])
     if most_items:
         for block in chain:
             block.set_max_noutput_items(most_items)

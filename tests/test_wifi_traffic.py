@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import wifi_receiver as rx
 
+from gnuradio.cognitive.core.labels import WIFI
 from gnuradio.cognitive.synth import wifi
 
 # The longest step between two possible durations, in samples. For HE it is a midamble of two
@@ -30,7 +31,7 @@ def decode_legacy(iq):
     return rate_mbps, rx.to_bytes(bits[16:])[: rx.to_int(sig[5:17])]
 
 
-@pytest.mark.parametrize("label", wifi.LABELS)
+@pytest.mark.parametrize("label", WIFI)
 def test_data_packets_have_unit_power_and_the_duration_asked_for(label):
     rng = np.random.default_rng(0)
     for samples in np.geomspace(2400, 100_000, 60).astype(int):
@@ -55,7 +56,7 @@ def test_impossible_durations_give_the_nearest_legal_packet(label, shortest, lon
         assert low <= wifi.data_packet(label, samples, rng).shape[1] <= high
 
 
-@pytest.mark.parametrize("label", wifi.LABELS)
+@pytest.mark.parametrize("label", WIFI)
 def test_the_seed_alone_decides_the_samples(label):
     first, other, again = (
         wifi.data_packet(label, 5000, np.random.default_rng(seed)) for seed in (3, 4, 3)
@@ -64,7 +65,7 @@ def test_the_seed_alone_decides_the_samples(label):
     assert not np.array_equal(first, other)
 
 
-@pytest.mark.parametrize("label", wifi.LABELS)
+@pytest.mark.parametrize("label", WIFI)
 def test_changing_a_packet_does_not_change_later_ones(label):
     first = wifi.data_packet(label, 3000, np.random.default_rng(5))
     kept = first.copy()
@@ -72,7 +73,7 @@ def test_changing_a_packet_does_not_change_later_ones(label):
     assert np.array_equal(wifi.data_packet(label, 3000, np.random.default_rng(5)), kept)
 
 
-@pytest.mark.parametrize("label", wifi.LABELS)
+@pytest.mark.parametrize("label", WIFI)
 def test_about_a_third_of_mimo_packets_have_two_streams(label):
     rng = np.random.default_rng(6)
     share = np.mean([len(wifi.data_packet(label, 2400, rng)) - 1 for _ in range(200)])

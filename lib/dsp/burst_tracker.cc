@@ -59,7 +59,7 @@ void BurstTracker::push(
         for (int s = 0, at = t * rule.token; s < slots && at < to; s++, at += rule.slot) {
             const int samples = std::min(rule.slot, to - at), cell = s * tokens + t;
             const double slot_energy = energy(iq + at, samples) * gain * gain;
-            d_slots.push_back({ busy[cell], start[cell], preamble[t], samples, slot_energy });
+            d_slots.push_back({busy[cell], start[cell], preamble[t], samples, slot_energy});
             for (int c = 0; c < rule.classes; c++)
                 d_classes.push_back(output[c * tokens + t]);
         }

@@ -20,8 +20,8 @@ constexpr int row_cycles = row_spectrum + 64, row_preamble = row_cycles + 2 * cy
 static_assert(row_preamble + 3 + packet_values == wifi_measurements && token == wifi_token);
 
 // Cycles 0, 1-7 and 8-14 belong to lags 16, 64 and 256; 15-18 to Barker symbols; 19 to chips.
-constexpr double periods[cycles] = { 0,   0,    80,  -80,  40,  -40,  72, -72, 0,        272,
-                                     -272, 288, -288, 320, -320, 20, 10, 20.0 / 3, 5, 20.0 / 11 };
+constexpr double periods[cycles] = {0,    0,   80,   -80, 40,   -40, 72, -72,      0, 272,
+                                    -272, 288, -288, 320, -320, 20,  10, 20.0 / 3, 5, 20.0 / 11};
 
 cfloat cycle_phase(int cycle, int sample)
 {
@@ -113,7 +113,7 @@ private:
 #ifdef __clang__
         return __builtin_shufflevector(a, b, index...);
 #else
-        return __builtin_shuffle(a, b, decltype(a < b){ index... });
+        return __builtin_shuffle(a, b, decltype(a < b){index...});
 #endif
     }
 
@@ -152,17 +152,17 @@ private:
             transpose(rows);
             Complex<V> part{};
             for (int i = 0; i < lanes<V> / 2; i++) {
-                raw[n + i] = { rows[2 * i], rows[2 * i + 1] };
+                raw[n + i] = {rows[2 * i], rows[2 * i + 1]};
                 part += raw[n + i];
             }
             mean += part * (1.0f / token);
         }
         for (int lane = 0; lane < lanes<V>; lane++)
-            d_means[d_first + lane] = { mean.re[lane], mean.im[lane] };
+            d_means[d_first + lane] = {mean.re[lane], mean.im[lane]};
         for (int n = 0; n < token; n++) {
             const Complex<V> x = raw[n] - mean, next = d_x[n];
             d_x[n] = x;
-            d_x[token + n] = { ahead(x.re, next.re), ahead(x.im, next.im) };
+            d_x[token + n] = {ahead(x.re, next.re), ahead(x.im, next.im)};
             d_instant[n] = x.norm();
             d_instant[token + n] = d_x[token + n].norm();
         }
@@ -215,7 +215,7 @@ private:
             for (int n = 0; n < count; n++)
                 z.add_product(sums[n], d_tables.within[cycle][n]);
             const float* phase = &d_between[cycle * d_tokens + d_first];
-            z = z * Complex<V>{ load<V>(phase), load<V>(phase + cycles * d_tokens) } * scale;
+            z = z * Complex<V>{load<V>(phase), load<V>(phase + cycles * d_tokens)} * scale;
             put(row_cycles + cycle, z.re);
             put(row_cycles + cycles + cycle, z.im);
         }
@@ -339,14 +339,14 @@ private:
         for (int lane = 0; lane < lanes<V>; lane++) {
             const int start = found[lane % count] - ltf_offset - 1;
             for (int n = 0; n < packet_samples;) {
-                const int at = start + n, run = std::min(token - (at & (token - 1)), packet_samples - n);
+                const int at = start + n,
+                          run = std::min(token - (at & (token - 1)), packet_samples - n);
                 cfloat* to = d_packets[lane] + n;
                 if (at < 0 || at >= d_tokens * token)
                     std::fill_n(to, run, cfloat());
                 else
-                    std::transform(d_iq + at, d_iq + at + run, to, [mean = d_means[at / token]](cfloat x) {
-                        return x - mean;
-                    });
+                    std::transform(d_iq + at, d_iq + at + run, to,
+                                   [mean = d_means[at / token]](cfloat x) { return x - mean; });
                 n += run;
             }
         }
@@ -356,7 +356,7 @@ private:
                 rows[lane] = load<V>(reinterpret_cast<const float*>(d_packets[lane] + n));
             transpose(rows);
             for (int i = 0; i < lanes<V> / 2; i++)
-                d_x[n + i] = { rows[2 * i], rows[2 * i + 1] };
+                d_x[n + i] = {rows[2 * i], rows[2 * i + 1]};
         }
         V values[packet_values];
         d_tables.preamble.measure(d_x, values);

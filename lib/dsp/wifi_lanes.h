@@ -47,20 +47,20 @@ template <class V>
 struct Complex {
     V re, im;
 
-    Complex operator+(const Complex& z) const { return { re + z.re, im + z.im }; }
-    Complex operator-(const Complex& z) const { return { re - z.re, im - z.im }; }
-    Complex operator*(const V& gain) const { return { re * gain, im * gain }; }
-    Complex operator*(float gain) const { return { re * gain, im * gain }; }
+    Complex operator+(const Complex& z) const { return {re + z.re, im + z.im}; }
+    Complex operator-(const Complex& z) const { return {re - z.re, im - z.im}; }
+    Complex operator*(const V& gain) const { return {re * gain, im * gain}; }
+    Complex operator*(float gain) const { return {re * gain, im * gain}; }
     Complex operator*(const Complex& z) const
     {
-        return { re * z.re - im * z.im, re * z.im + im * z.re };
+        return {re * z.re - im * z.im, re * z.im + im * z.re};
     }
     Complex operator*(cfloat z) const
     {
-        return { re * z.real() - im * z.imag(), re * z.imag() + im * z.real() };
+        return {re * z.real() - im * z.imag(), re * z.imag() + im * z.real()};
     }
     void operator+=(const Complex& z) { *this = *this + z; }
-    Complex conj() const { return { re, -im }; }
+    Complex conj() const { return {re, -im}; }
     V norm() const { return re * re + im * im; }
 
     // *this += x * tap, in an order that fuses into four multiply-adds.
@@ -107,14 +107,14 @@ private:
     template <class V>
     static Complex<V> minus_j(const Complex<V>& z)
     {
-        return { z.im, -z.re };
+        return {z.im, -z.re};
     }
 
     template <class V>
     static std::array<Complex<V>, 4> four(const Complex<V>* z) // of z[0], z[2], z[4], z[6]
     {
         const auto a = z[0] + z[4], b = z[0] - z[4], c = z[2] + z[6], d = minus_j(z[2] - z[6]);
-        return { a + c, b + d, a - c, b - d };
+        return {a + c, b + d, a - c, b - d};
     }
 
     template <class V>

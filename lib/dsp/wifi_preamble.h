@@ -58,7 +58,7 @@ public:
             sine[lane] = std::sin(radians);
         }
         *out = load<V>(size);
-        const Complex<V> step{ load<V>(cosine), -load<V>(sine) };
+        const Complex<V> step{load<V>(cosine), -load<V>(sine)};
         Complex<V> symbols[8][tones];
         transform(packet, step, symbols);
         compare(symbols, out + 1);
@@ -134,7 +134,7 @@ private:
     template <class V>
     void transform(const Complex<V>* packet, const Complex<V>& step, Complex<V> (*out)[tones]) const
     {
-        Complex<V> spin[81] = { { V{} + 1, V{} } }, bins[64];
+        Complex<V> spin[81] = {{V{} + 1, V{}}}, bins[64];
         for (int n = 1; n <= 80; n++)
             spin[n] = spin[n - 1] * step;
         Complex<V> phase = spin[0];
@@ -157,7 +157,8 @@ private:
         Complex<V> raw[tones], taps[delays] = {};
         for (int k = 0; k < tones; k++)
             raw[k] = (first[k] + second[k]) * (d_ltf[k] / 2);
-        const V noise = mean([&](int k) { return (first[k] - second[k]).norm(); }) * (0.75f / tones);
+        const V noise =
+            mean([&](int k) { return (first[k] - second[k]).norm(); }) * (0.75f / tones);
         for (int k = 0; k < tones; k++)
             for (int d = 0; d < delays; d++)
                 taps[d].add_product(raw[k], d_steering[d][k]);
@@ -202,21 +203,23 @@ private:
         *out++ = mean([&](int k) { return symbols[1][k] * symbols[0][k].conj(); }).re;
         for (int m = 2; m < 8; m++)
             *out++ = energies[m] / (energies[m] + (energies[0] + energies[1]) / 2 + tiny);
-        for (int m : { 0, 1, 2, 3, 5 })
-            put_axis(sum(
-                [&](int k) { return z(m, k) * z(m, k) * (d_data[k] / (channel[k].norm() + 0.5f)); }));
-        for (int m : { 1, 2 })
+        for (int m : {0, 1, 2, 3, 5})
+            put_axis(sum([&](int k) {
+                return z(m, k) * z(m, k) * (d_data[k] / (channel[k].norm() + 0.5f));
+            }));
+        for (int m : {1, 2})
             put_axis(sum([&](int k) {
                 const auto step = y[m][k] * y[m - 1][k].conj();
                 return step * step * (d_data[k] / (step.norm() + 1));
             }));
         put_match(mean([&](int k) { return z(1, k) * z(0, k).conj(); }));
-        for (int m : { 4, 5 })
+        for (int m : {4, 5})
             put_match(mean([&](int k) { return z(m, k) * d_ltf[k]; }));
-        put_match(mean(
-            [&](int k) { return y[4][k + 1] * y[4][k].conj() * (d_ltf[k + 1] * d_ltf[k]); }, tones - 1));
+        put_match(
+            mean([&](int k) { return y[4][k + 1] * y[4][k].conj() * (d_ltf[k + 1] * d_ltf[k]); },
+                 tones - 1));
         put_match(mean([&](int k) { return z(3, k) * std::conj(d_stf[k]); }));
-        for (int m : { 3, 4 })
+        for (int m : {3, 4})
             *out++ = mean([&](int k) { return y[m][k].norm() * float(tone(k) % 4 == 0); });
     }
 

@@ -74,7 +74,8 @@ bool drain(const gr::basic_block_sptr& block, const pmt::pmt_t& port, std::size_
         const auto subscriber = global_block_registry.block_lookup(pmt::caar(rest));
         std::size_t before = 0;
         clock::time_point deadline;
-        for (std::size_t queued; (queued = subscriber->nmsgs(pmt::cdar(rest))) > limit; before = queued) {
+        for (std::size_t queued; (queued = subscriber->nmsgs(pmt::cdar(rest))) > limit;
+             before = queued) {
             if (boost::this_thread::interruption_requested())
                 return true;
             if (queued != before)
@@ -88,8 +89,10 @@ bool drain(const gr::basic_block_sptr& block, const pmt::pmt_t& port, std::size_
 }
 
 const bindings::registration registered([](py::module_& module) {
-    module.def("publish_verdicts", &publish, "block"_a, "port"_a, "verdicts"_a, "sample_rate"_a, "rx_freq"_a, "rx_time"_a, "timed_sample"_a);
-    module.def("drain_subscribers", &drain, "block"_a, "port"_a, "limit"_a, py::call_guard<py::gil_scoped_release>());
+    module.def("publish_verdicts", &publish, "block"_a, "port"_a, "verdicts"_a, "sample_rate"_a,
+               "rx_freq"_a, "rx_time"_a, "timed_sample"_a);
+    module.def("drain_subscribers", &drain, "block"_a, "port"_a, "limit"_a,
+               py::call_guard<py::gil_scoped_release>());
 });
 
 } // namespace

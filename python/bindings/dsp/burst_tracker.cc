@@ -23,13 +23,25 @@ Array<T> to_array(const std::vector<T>& values)
     return Array<T>(values.size(), values.data());
 }
 
-dsp::BurstTracker make(int window, int context, int token, int slot, int classes, int unknown,
-                       float busy, float start, float gap, float mean_busy, int shortest, int longest)
+dsp::BurstTracker make(int window,
+                       int context,
+                       int token,
+                       int slot,
+                       int classes,
+                       int unknown,
+                       float busy,
+                       float start,
+                       float gap,
+                       float mean_busy,
+                       int shortest,
+                       int longest)
 {
-    if (slot < 1 || token < 1 || window < 1 || unknown < 0 || unknown >= classes || context < 0 || token % slot ||
-        window % token || context % token || context >= window - context)
-        throw py::value_error("Slots must divide a token, and tokens the window and its context; unknown must be a class.");
-    return dsp::BurstTracker({ window, context, token, slot, classes, unknown, busy, start, gap, mean_busy, shortest, longest });
+    if (slot < 1 || token < 1 || window < 1 || unknown < 0 || unknown >= classes || context < 0 ||
+        token % slot || window % token || context % token || context >= window - context)
+        throw py::value_error("Slots must divide a token, and tokens the window and its context; "
+                              "unknown must be a class.");
+    return dsp::BurstTracker({window, context, token, slot, classes, unknown, busy, start, gap,
+                              mean_busy, shortest, longest});
 }
 
 py::dict push(dsp::BurstTracker& tracker,
@@ -40,29 +52,25 @@ py::dict push(dsp::BurstTracker& tracker,
 {
     const dsp::BurstRule& rule = tracker.rule();
     const py::ssize_t windows = gains.size();
-    const py::ssize_t size = py::ssize_t(rule.classes + 1 + 2 * rule.token / rule.slot) * (rule.window / rule.token);
+    const py::ssize_t size =
+        py::ssize_t(rule.classes + 1 + 2 * rule.token / rule.slot) * (rule.window / rule.token);
     if (outputs.size() != windows * size || iq.size() != windows * rule.window ||
         valid.value_or(0) < 0 || valid.value_or(0) > rule.window)
         throw py::value_error("Outputs, samples and gains must describe the same windows.");
     dsp::Bursts out;
     for (py::ssize_t w = 0; w < windows; w++)
-        tracker.push(outputs.data() + w * size,
-                     iq.data() + w * rule.window,
-                     gains.data()[w],
-                     w == windows - 1 ? valid.value_or(-1) : -1,
-                     out);
-    return py::dict("start"_a = to_array(out.start),
-                    "count"_a = to_array(out.count),
-                    "power"_a = to_array(out.power),
-                    "continues"_a = to_array(out.continues),
-                    "preamble"_a = to_array(out.preamble),
-                    "head"_a = to_array(out.head),
+        tracker.push(outputs.data() + w * size, iq.data() + w * rule.window, gains.data()[w],
+                     w == windows - 1 ? valid.value_or(-1) : -1, out);
+    return py::dict("start"_a = to_array(out.start), "count"_a = to_array(out.count),
+                    "power"_a = to_array(out.power), "continues"_a = to_array(out.continues),
+                    "preamble"_a = to_array(out.preamble), "head"_a = to_array(out.head),
                     "body"_a = to_array(out.body));
 }
 
 const bindings::registration registered([](py::module_& module) {
     py::class_<dsp::BurstTracker>(module, "BurstTracker")
-        .def(py::init(&make), "window"_a, "context"_a, "token"_a, "slot"_a, "classes"_a, "unknown"_a, "busy"_a, "start"_a, "gap"_a, "mean_busy"_a, "shortest"_a, "longest"_a)
+        .def(py::init(&make), "window"_a, "context"_a, "token"_a, "slot"_a, "classes"_a,
+             "unknown"_a, "busy"_a, "start"_a, "gap"_a, "mean_busy"_a, "shortest"_a, "longest"_a)
         .def("restart", &dsp::BurstTracker::restart, "offset"_a)
         .def("push", &push, "outputs"_a, "iq"_a, "gains"_a, "valid"_a);
 });

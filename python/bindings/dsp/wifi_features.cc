@@ -19,7 +19,7 @@ py::array_t<float> measure_wifi(const py::array_t<std::complex<float>, py::array
         throw py::value_error("Pass (windows, samples), with a multiple of " +
                               std::to_string(multiple) + " samples in each window.");
     const py::ssize_t windows = iq.shape(0), tokens = iq.shape(1) / dsp::wifi_token;
-    py::array_t<float> out({ windows, py::ssize_t(dsp::wifi_measurements), tokens });
+    py::array_t<float> out({windows, py::ssize_t(dsp::wifi_measurements), tokens});
     float* values = out.mutable_data();
     {
         const py::gil_scoped_release released;
@@ -29,10 +29,7 @@ py::array_t<float> measure_wifi(const py::array_t<std::complex<float>, py::array
 }
 
 const bindings::registration registered([](py::module_& module) {
-    module.def("measure_wifi",
-               &measure_wifi,
-               "iq"_a,
-               "max_lanes"_a = 16,
+    module.def("measure_wifi", &measure_wifi, "iq"_a, "max_lanes"_a = 16,
                "Normalised windows (n, samples) to measurements (n, channels, tokens).");
 });
 

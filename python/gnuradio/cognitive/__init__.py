@@ -26,7 +26,8 @@ _MODULES = {
     "open_recording": "data",
 }
 
-__all__ = ["EXAMPLE_RECORDING", *_MODULES]
+__all__ = list(_MODULES)
+__all__ += ["EXAMPLE_RECORDING"]
 
 
 def __getattr__(name: str) -> Any:

@@ -22,7 +22,9 @@ class burst_classifier(gr.hier_block2):
         on_verdicts: VerdictHandler | None = None,
     ) -> None:
         super().__init__(
-            "burst_classifier", gr.io_signature(1, 1, gr.sizeof_gr_complex), gr.io_signature(0, 0, 0)
+            "burst_classifier",
+            gr.io_signature(1, 1, gr.sizeof_gr_complex),
+            gr.io_signature(0, 0, 0),
         )
         self.message_port_register_hier_out("pdus")
         # A connected Python block crashes the process once nothing refers to it.

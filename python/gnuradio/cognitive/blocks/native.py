@@ -14,11 +14,12 @@ except ImportError as error:
     ) from error
 
 try:
-    from .. import _blocks as compiled  # type: ignore[attr-defined]
+    from .. import _blocks as compiled
 except ImportError as error:
     raise InstallError(
         f"gr-cognitive's compiled blocks cannot be imported ({error}). Install GNU Radio's "
-        "development files (gnuradio-dev, pybind11-dev), then run `pip install .` in the source folder."
+        "development files (gnuradio-dev, pybind11-dev), then run `pip install .` in the "
+        "source folder."
     ) from error
 
 iq_slicer = compiled.iq_slicer

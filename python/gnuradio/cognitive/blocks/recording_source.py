@@ -20,7 +20,10 @@ class recording_source(GuardedBlock):
     """
 
     def __init__(
-        self, recording: str | os.PathLike[str] | Recording, rate: float | None = None, format: str | None = None
+        self,
+        recording: str | os.PathLike[str] | Recording,
+        rate: float | None = None,
+        format: str | None = None,
     ) -> None:
         if not isinstance(recording, Recording):
             recording = open_recording(os.fspath(recording), rate or None, format or None)
@@ -48,5 +51,7 @@ class recording_source(GuardedBlock):
             tags[compiled.RX_FREQ] = pmt.from_double(segment.frequency_hz)
         if segment.time is not None and segment.time[0] >= 0:
             seconds, fraction = segment.time
-            tags[compiled.RX_TIME] = pmt.make_tuple(pmt.from_uint64(seconds), pmt.from_double(fraction))
+            tags[compiled.RX_TIME] = pmt.make_tuple(
+                pmt.from_uint64(seconds), pmt.from_double(fraction)
+            )
         return tags

@@ -58,13 +58,21 @@ class tprime_classifier(GuardedBlock):
         for first, end in pairwise(sorted({0, len(windows), *events, *ends})):
             tags = events.get(first, {})
             self._follow(tags)
-            valid = pmt.to_uint64(tags[compiled.WINDOW_VALID]) if compiled.WINDOW_VALID in tags else None
-            self._publish(self._judge.push(outputs[first:end], windows[first:end], gains[first:end], valid))
+            valid = (
+                pmt.to_uint64(tags[compiled.WINDOW_VALID])
+                if compiled.WINDOW_VALID in tags
+                else None
+            )
+            self._publish(
+                self._judge.push(outputs[first:end], windows[first:end], gains[first:end], valid)
+            )
             assert self._offset is not None
             self._offset += (end - first) * self._contract.hop
         # GNU Radio's queues have no limit, and may drop what they hold when the stream ends.
         limit = 0 if len(windows) in ends else _QUEUE_LIMIT
-        self._subscribers_alive = self._subscribers_alive and compiled.drain_subscribers(self.to_basic_block(), PDUS, limit)
+        self._subscribers_alive = self._subscribers_alive and compiled.drain_subscribers(
+            self.to_basic_block(), PDUS, limit
+        )
         return len(windows)
 
     def _read_tags(self, count: int) -> tuple[NDArray[np.float64], dict[int, dict[str, Any]]]:
@@ -113,9 +121,10 @@ class tprime_classifier(GuardedBlock):
     def _miswired(self, problem: str) -> ModelError:
         contract = self._contract
         return ModelError(
-            f"tprime_classifier cannot run {contract.name}: {problem}. Use burst_classifier, or feed it from "
-            f"resampler(samp_rate, {contract.sample_rate:.0f}), iq_slicer({contract.window}, {contract.hop}) "
-            f"and rms_normalize({contract.window}, vector=True, remove_dc={contract.normalization.remove_dc})."
+            f"tprime_classifier cannot run {contract.name}: {problem}. Use burst_classifier, or "
+            f"feed it from resampler(samp_rate, {contract.sample_rate:.0f}), "
+            f"iq_slicer({contract.window}, {contract.hop}) and rms_normalize({contract.window}, "
+            f"vector=True, remove_dc={contract.normalization.remove_dc})."
         )
 
     def _publish(self, verdicts: list[Verdict]) -> None:
@@ -124,7 +133,13 @@ class tprime_classifier(GuardedBlock):
         if not pmt.is_null(self.message_subscribers(PDUS)):
             timed_sample = self._timed_offset * self._ratio[1] / self._ratio[0]
             compiled.publish_verdicts(
-                self.to_basic_block(), PDUS, verdicts, self._source_rate, self._rx_freq, self._rx_time, timed_sample
+                self.to_basic_block(),
+                PDUS,
+                verdicts,
+                self._source_rate,
+                self._rx_freq,
+                self._rx_time,
+                timed_sample,
             )
         if self._on_verdicts:
             self._on_verdicts(verdicts)

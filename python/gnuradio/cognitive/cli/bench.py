@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seconds",
         type=options.between(float, 0.01, 600),
         default=10.0,
-        help="of air in the long file, which takes 80 MB a second in the temporary folder (default: 10)",
+        help="of air in the long file, a temporary one of 80 MB a second (default: 10)",
     )
     options.add_model(parser)
     options.add_seed(parser)
@@ -34,7 +34,9 @@ def run(args: argparse.Namespace) -> None:
 
     baseline = timings.paper_pipeline()
     if baseline is None:
-        print("No ratios: the paper pipeline needs torch (`pip install '.[train]'`).", file=sys.stderr)
+        print(
+            "No ratios: the paper pipeline needs torch (`pip install '.[train]'`).", file=sys.stderr
+        )
     with tempfile.TemporaryDirectory() as folder:
         speeds, other = timings.measure_all(Path(folder), args.model, args.seconds, args.seed)
     if baseline:
@@ -46,6 +48,9 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps({"speeds": rows, **other}))
         return
-    cells = [(name, f"{s / 1e6:.1f}", f"{s / baseline:.1f}" if baseline else "-") for name, s in speeds.items()]
+    cells = [
+        (name, f"{s / 1e6:.1f}", f"{s / baseline:.1f}" if baseline else "-")
+        for name, s in speeds.items()
+    ]
     print(table([("one core", "MS/s", "x paper"), *cells]), end="\n\n")
     print(table([(name.replace("_", " "), f"{value:.2f}") for name, value in other.items()]))

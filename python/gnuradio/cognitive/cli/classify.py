@@ -15,7 +15,10 @@ from .report import VerdictPrinter
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="SigMF, two-channel WAV or raw IQ")
     parser.add_argument(
-        "--rate", type=options.rate, metavar="HZ", help="sample rate, such as 20e6; overrides the file's"
+        "--rate",
+        type=options.rate,
+        metavar="HZ",
+        help="sample rate, such as 20e6; overrides the file's",
     )
     parser.add_argument("--format", choices=FORMATS, help="of raw IQ whose extension names none")
     options.add_model(parser)
@@ -42,6 +45,8 @@ def run(args: argparse.Namespace) -> None:
     # Rows on a terminal are progress enough, and a bar would garble them.
     quiet = sys.stdout.isatty() or not sys.stderr.isatty()
     started = time.perf_counter()
-    with tqdm(total=recording.samples, unit="S", unit_scale=True, leave=False, disable=quiet) as bar:
+    with tqdm(
+        total=recording.samples, unit="S", unit_scale=True, leave=False, disable=quiet
+    ) as bar:
         play(recording, model, printer, lambda position: bar.update(position - bar.n))
     print(printer.summary(recording.samples, time.perf_counter() - started), file=sys.stderr)

@@ -22,7 +22,11 @@ _SAMPLES = 100_000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="PNG", help="(default: demo.png, or the next free demo-N.png)"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="PNG",
+        help="(default: demo.png, or the next free demo-N.png)",
     )
     options.add_model(parser)
     options.add_seed(parser)
@@ -49,7 +53,9 @@ def run(args: argparse.Namespace) -> None:
     verdicts: list[Verdict] = []
     with tempfile.TemporaryDirectory() as folder:
         air = Air(snr_db=(10, 30), mean_gap=1000)
-        recording = open_recording(write_air(Path(folder, "scene"), _SAMPLES, air, args.seed, False))
+        recording = open_recording(
+            write_air(Path(folder, "scene"), _SAMPLES, air, args.seed, False)
+        )
         started = time.perf_counter()
         play(recording, model, verdicts.extend)
         elapsed_s = time.perf_counter() - started

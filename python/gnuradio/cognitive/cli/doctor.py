@@ -76,7 +76,8 @@ def _block_path() -> str:
         for installed in (parent / "share/gnuradio/grc/blocks", parent / "grc"):
             if (installed / _BLOCK_FILE).is_file():
                 raise _Advice(
-                    f"GNU Radio Companion does not look in {installed}. Start it with `./run grc`, or with "
+                    f"GNU Radio Companion does not look in {installed}. "
+                    "Start it with `./run grc`, or with "
                     f"`GRC_BLOCKS_PATH={installed} {sys.executable} $(which gnuradio-companion)`."
                 )
     raise _Advice(f"The block descriptions for GNU Radio Companion are not installed. {_REINSTALL}")
@@ -85,7 +86,10 @@ def _block_path() -> str:
 def _training() -> str:
     torch, onnx = _version("torch"), _version("onnx")
     if not (torch and onnx):
-        raise _Advice("Only `train` needs torch and onnx. For that, run `pip install '.[train]'` in the source folder.")
+        raise _Advice(
+            "Only `train` needs torch and onnx. For that, run "
+            "`pip install '.[train]'` in the source folder."
+        )
     return f"torch {torch}, onnx {onnx}"
 
 
@@ -96,7 +100,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     checks: dict[str, Callable[[], str]] = {
         "gr-cognitive": lambda: __version__,
-        "interpreter": lambda: f"Python {platform.python_version()} on {platform.machine()}, {sys.executable}",
+        "interpreter": lambda: (
+            f"Python {platform.python_version()} on {platform.machine()}, {sys.executable}"
+        ),
         "libraries": _libraries,
         "GNU Radio": _gnuradio,
         "ONNX Runtime": _runtime,

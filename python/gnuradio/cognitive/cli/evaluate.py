@@ -27,12 +27,23 @@ _FILES = ("scores.json", "confusion.png", "snr.png")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("recordings", nargs="*", type=Path, metavar="RECORDING", help="a SigMF file or a folder of them")
+    add(
+        "recordings",
+        nargs="*",
+        type=Path,
+        metavar="RECORDING",
+        help="a SigMF file or a folder of them",
+    )
     options.add_model(parser)
     add("-o", "--output", type=Path, metavar="FOLDER", help=f"save {', '.join(_FILES)} there")
     add("--json", action="store_true", help="print the figures as one JSON object")
-    add("--scenes", type=options.between(int, 1, 10**6), default=100, metavar="N",
-        help="generated scenes of 12.5 ms at each SNR (default: %(default)s)")
+    add(
+        "--scenes",
+        type=options.between(int, 1, 10**6),
+        default=100,
+        metavar="N",
+        help="generated scenes of 12.5 ms at each SNR (default: %(default)s)",
+    )
     options.add_seed(parser)
     options.add_force(parser)
 
@@ -64,7 +75,10 @@ def _score_recordings(paths: list[Path], model: Model) -> dict[str, Score]:
         else:
             sources[file.stem.partition("_")[0]] += result
     if not any(source.outcomes for source in sources.values()):
-        raise RecordingError("There is no labelled burst to score. Name SigMF recordings whose annotations have core:label.")
+        raise RecordingError(
+            "There is no labelled burst to score. "
+            "Name SigMF recordings whose annotations have core:label."
+        )
     return sources
 
 
@@ -79,7 +93,9 @@ def _score_generated(scenes: int, seed: int, model: Model) -> dict[str, Score]:
     airs["generated, unseen kinds"] = Air((0, 30), ("unknown",), tuple(UNSEEN_KINDS))
     airs["generated, idle"] = Air(labels=())
     progress = tqdm(airs.items(), unit="set", leave=False, disable=None)
-    return {name: score_air(air, scenes, (seed, n), model) for n, (name, air) in enumerate(progress)}
+    return {
+        name: score_air(air, scenes, (seed, n), model) for n, (name, air) in enumerate(progress)
+    }
 
 
 def _section(corner: str, rows: dict[Any, dict[str, Any]]) -> str:
@@ -119,7 +135,11 @@ def run(args: argparse.Namespace) -> None:
         sources = _score_generated(args.scenes, args.seed, model)
     result = figures(sources, model.contract.labels)
     if args.output:
-        _save(result, f"{model.contract.name} on {'recordings' if args.recordings else 'generated scenes'}", args.output)
+        _save(
+            result,
+            f"{model.contract.name} on {'recordings' if args.recordings else 'generated scenes'}",
+            args.output,
+        )
     if args.json:
         print(json.dumps(result))
         return

@@ -27,11 +27,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DB",
         help="of every burst, over the whole band (default: each station draws 10 to 35)",
     )
-    add("--labels", nargs="+", choices=CLASSES, default=CLASSES, metavar="LABEL",
-        help=f"of the data packets, from {', '.join(CLASSES)} (default: all)")
-    add("--traffic", choices=[*_MEAN_GAPS, "idle"], default="bursty",
-        help="busy has almost no backoff; packed has almost no gaps (default: bursty)")
-    add("--channel", metavar="NAME", help="none, rayleigh, tgn-b, tgn-d, tgn-e, tgax-b or tgax-d (default: all)")
+    add(
+        "--labels",
+        nargs="+",
+        choices=CLASSES,
+        default=CLASSES,
+        metavar="LABEL",
+        help=f"of the data packets, from {', '.join(CLASSES)} (default: all)",
+    )
+    add(
+        "--traffic",
+        choices=[*_MEAN_GAPS, "idle"],
+        default="bursty",
+        help="busy has almost no backoff; packed has almost no gaps (default: bursty)",
+    )
+    add(
+        "--channel",
+        metavar="NAME",
+        help="none, rayleigh, tgn-b, tgn-d, tgn-e, tgax-b or tgax-d (default: all)",
+    )
     add("--ideal", action="store_true", help="radios without impairments, and white noise")
     options.add_seed(parser)
     options.add_force(parser)
@@ -61,7 +75,9 @@ def run(args: argparse.Namespace) -> None:
     from ..synth.units import SAMPLE_RATE
 
     if args.channel not in (None, *CHANNELS):
-        raise CognitiveError(f"There is no channel {args.channel!r}. Use one of {', '.join(CHANNELS)}.")
+        raise CognitiveError(
+            f"There is no channel {args.channel!r}. Use one of {', '.join(CHANNELS)}."
+        )
     air = Air(
         snr_db=Air.snr_db if args.snr is None else (args.snr, args.snr),
         labels=() if args.traffic == "idle" else tuple(args.labels),

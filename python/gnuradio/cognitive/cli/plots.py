@@ -17,7 +17,11 @@ from ..data import replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = dict(
-    zip((*CLASSES, N_OR_AC), ("#E69F00", "#56B4E9", "#009E73", "#F0E442", "#CC79A7", "#AAAAAA", "#D55E00"), strict=True)
+    zip(
+        (*CLASSES, N_OR_AC),
+        ("#E69F00", "#56B4E9", "#009E73", "#F0E442", "#CC79A7", "#AAAAAA", "#D55E00"),
+        strict=True,
+    )
 )
 _plain_text = rc_context({"text.parse_math": False})  # a label may hold a dollar sign
 
@@ -28,8 +32,12 @@ def _save(figure: Figure, path: Path) -> None:
 
 
 @_plain_text
-def save_spectrogram(iq: NDArray[np.complex64], rate: float, verdicts: Sequence[Verdict], path: Path) -> None:
-    hz, seconds, density = spectrogram(iq, rate, "hann", 128, 64, detrend=False, return_onesided=False)
+def save_spectrogram(
+    iq: NDArray[np.complex64], rate: float, verdicts: Sequence[Verdict], path: Path
+) -> None:
+    hz, seconds, density = spectrogram(
+        iq, rate, "hann", 128, 64, detrend=False, return_onesided=False
+    )
     db = 10 * np.log10(np.fft.fftshift(density, 0) + 1e-30)
     figure = Figure((14, 5), layout="constrained")
     strip, picture = figure.subplots(2, sharex=True, height_ratios=(1, 5))
@@ -39,14 +47,32 @@ def save_spectrogram(iq: NDArray[np.complex64], rate: float, verdicts: Sequence[
     picture.set(xlabel="Time (ms)", ylabel="Offset (MHz)")
     for verdict in verdicts:
         start, length = verdict.sample_start / rate * 1e3, verdict.sample_count / rate * 1e3
-        strip.barh(0, length, 1, start, color=_COLOURS.get(verdict.label, "white"), edgecolor="black", linewidth=0.4)
+        strip.barh(
+            0,
+            length,
+            1,
+            start,
+            color=_COLOURS.get(verdict.label, "white"),
+            edgecolor="black",
+            linewidth=0.4,
+        )
         name = verdict.label.removeprefix("802.11")
         narrow = verdict.sample_count < len(iq) * len(name) / 120
-        strip.text(start + length / 2, 0, name, ha="center", va="center", size=7 if narrow else 10, rotation=90 * (narrow and len(name) > 1))
+        strip.text(
+            start + length / 2,
+            0,
+            name,
+            ha="center",
+            va="center",
+            size=7 if narrow else 10,
+            rotation=90 * (narrow and len(name) > 1),
+        )
     strip.set_axis_off()
     shown = sorted({verdict.label for verdict in verdicts})
     handles = [Patch(color=_COLOURS.get(label, "white"), label=label) for label in shown]
-    strip.legend(handles=handles, ncols=7, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+    strip.legend(
+        handles=handles, ncols=7, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
+    )
     _save(figure, path)
 
 
@@ -76,8 +102,15 @@ def save_snr_curves(by_snr: dict[int, dict[str, Any]], title: str, path: Path) -
         if name == "mean":
             axes.plot(list(by_snr), percent, "k--", label="mean of named classes", zorder=3)
         else:
-            axes.plot(list(by_snr), percent, "o-", label=name, color=_COLOURS.get(name), markersize=4)
-    axes.set(title=title, xlabel="SNR over the sampled band (dB)", ylabel="Bursts right (%)", ylim=(0, 102))
+            axes.plot(
+                list(by_snr), percent, "o-", label=name, color=_COLOURS.get(name), markersize=4
+            )
+    axes.set(
+        title=title,
+        xlabel="SNR over the sampled band (dB)",
+        ylabel="Bursts right (%)",
+        ylim=(0, 102),
+    )
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     _save(figure, path)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ..core.verdicts import Verdict
 
-_HEADER = f"{'time (ms)':>12} {'length (us)':>11} {'start':>12} {'samples':>8}  {'label':<10} confidence   dBFS\n"
+_HEADER = "   time (ms) length (us)        start  samples  label      confidence   dBFS\n"
 _quote = cache(json.dumps)
 
 
@@ -21,7 +21,8 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in cells
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in cells
     )
 
 
@@ -48,19 +49,25 @@ class VerdictPrinter:
         return (
             f'{{"sample_start": {v.sample_start}, "sample_count": {v.sample_count}, '
             f'"label": {_quote(v.label)}, "confidence": {v.confidence:.4f}, '
-            f'"power_dbfs": {v.power_dbfs:.2f}, "continues": {"true" if v.continues else "false"}}}\n'
+            f'"power_dbfs": {v.power_dbfs:.2f}, '
+            f'"continues": {"true" if v.continues else "false"}}}\n'
         )
 
     def _row(self, v: Verdict) -> str:
         return (
-            f"{v.sample_start / self._sample_rate * 1e3:12.4f} {v.sample_count / self._sample_rate * 1e6:11.1f} "
-            f"{v.sample_start:12} {v.sample_count:8}  {v.label:<10} {v.confidence:10.3f} {v.power_dbfs:6.1f}"
+            f"{v.sample_start / self._sample_rate * 1e3:12.4f} "
+            f"{v.sample_count / self._sample_rate * 1e6:11.1f} "
+            f"{v.sample_start:12} {v.sample_count:8}  "
+            f"{v.label:<10} {v.confidence:10.3f} {v.power_dbfs:6.1f}"
             f"{'  continues' if v.continues else ''}\n"
         )
 
     def summary(self, samples: int, elapsed_s: float) -> str:
         rows: list[Sequence[object]] = [("label", "bursts", "airtime")]
-        rows += [(name, self._bursts[name], f"{n / samples:.1%}") for name, n in sorted(self._samples.items())]
+        rows += [
+            (name, self._bursts[name], f"{n / samples:.1%}")
+            for name, n in sorted(self._samples.items())
+        ]
         rows.append(("idle", "", f"{max(1 - self._samples.total() / samples, 0):.1%}"))
         return (
             f"\n{table(rows)}\n\nClassified {samples / self._sample_rate * 1e3:,.1f} ms of air in "

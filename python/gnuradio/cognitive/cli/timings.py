@@ -1,4 +1,4 @@
-"""The measurements behind `gr-cognitive bench`. Speeds are input samples per second of wall time."""
+"""The measurements behind `gr-cognitive bench`. Speeds are input samples a second, by the clock."""
 
 import os
 import subprocess
@@ -58,7 +58,9 @@ def paper_pipeline() -> float | None:
 def _busy_air(seed: int) -> IQ:
     """Packets back to back, at a level that 16 bits hold."""
     rng = np.random.default_rng(seed)
-    scenes = [make_scene(_SCENE_SAMPLES, Air(packed=True, whole=False), rng)[0] for _ in range(_SCENES)]
+    scenes = [
+        make_scene(_SCENE_SAMPLES, Air(packed=True, whole=False), rng)[0] for _ in range(_SCENES)
+    ]
     return np.concatenate([unit_power(scene) for scene in scenes]) * np.float32(0.05)
 
 
@@ -84,7 +86,7 @@ def _command(path: Path, model: str) -> tuple[float, float]:
 
 def _flowgraph(path: Path, rate: float, samples: int, model: Model) -> None:
     """Stock blocks around ours, with every PDU delivered."""
-    from gnuradio import blocks
+    from gnuradio import blocks  # type: ignore[attr-defined]
 
     source = blocks.file_source(gr.sizeof_gr_complex, os.fspath(path), True)
     chain, sink = burst_classifier(rate, model), blocks.message_debug()
@@ -95,7 +97,9 @@ def _flowgraph(path: Path, rate: float, samples: int, model: Model) -> None:
     chain.raise_if_failed()
 
 
-def measure_all(folder: Path, model_name: str, seconds: float, seed: int) -> tuple[dict[str, float], dict[str, float]]:
+def measure_all(
+    folder: Path, model_name: str, seconds: float, seed: int
+) -> tuple[dict[str, float], dict[str, float]]:
     """Speeds by interface, and the command's start-up and memory."""
     model = Model(model_name)
     samples = round(seconds * SAMPLE_RATE)
@@ -111,15 +115,23 @@ def measure_all(folder: Path, model_name: str, seconds: float, seed: int) -> tup
     part = max(repeats // 4, 1)
     graph_only = Model(model_name, kernel=False)
     speeds = {
-        "command, start-up included": _speed(repeats * len(iq), lambda: runs.append(_command(long_file, model_name))),
+        "command, start-up included": _speed(
+            repeats * len(iq), lambda: runs.append(_command(long_file, model_name))
+        ),
         "flowgraph with PDUs": _speed(
-            part * len(iq), lambda: _flowgraph(folder / "20.cf32", SAMPLE_RATE, part * len(iq), model)
+            part * len(iq),
+            lambda: _flowgraph(folder / "20.cf32", SAMPLE_RATE, part * len(iq), model),
         ),
         "flowgraph from 31.25 MS/s": _speed(
-            part * len(fast), lambda: _flowgraph(folder / "31.cf32", _AIRT_RATE, part * len(fast), model)
+            part * len(fast),
+            lambda: _flowgraph(folder / "31.cf32", _AIRT_RATE, part * len(fast), model),
         ),
-        "Python": _speed(part * len(iq), lambda: list(classify_chunks(repeat(iq, part), SAMPLE_RATE, model))),
-        "Python, 1 ms array": _speed(len(short), lambda: classify(short, SAMPLE_RATE, model), runs=20),
+        "Python": _speed(
+            part * len(iq), lambda: list(classify_chunks(repeat(iq, part), SAMPLE_RATE, model))
+        ),
+        "Python, 1 ms array": _speed(
+            len(short), lambda: classify(short, SAMPLE_RATE, model), runs=20
+        ),
         "Python, ONNX graph alone": _speed(len(iq), lambda: classify(iq, SAMPLE_RATE, graph_only)),
     }
     return speeds, {

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--steps",
         type=options.between(int, 1, 10**7),
-        default=60_000,
+        default=45_000,
         help="of 64 windows each (default: %(default)s)",
     )
     options.add_seed(parser)

@@ -12,7 +12,7 @@ from .labels import UNKNOWN
 METADATA_KEY = "gr-cognitive"
 FORMAT = 1
 
-MAX_WINDOW = 1 << 22
+MAX_WINDOW = 1 << 20
 MAX_LABELS = 4096
 
 
@@ -90,7 +90,9 @@ class Contract:
         printable = all(isinstance(name, str) and name.isprintable() for name in names)
         _require(printable, "its name or a label is not one line of text")
         _require(len(set(self.labels)) == len(self.labels), "a label is repeated")
-        _require(UNKNOWN in self.labels and len(self.labels) > 1, f"{UNKNOWN} is not among its labels")
+        _require(
+            UNKNOWN in self.labels and len(self.labels) > 1, f"{UNKNOWN} is not among its labels"
+        )
 
     @property
     def output_shape(self) -> tuple[int, int]:
@@ -106,7 +108,9 @@ class Contract:
         try:
             fields = dict(json.loads(text))
             version = fields.pop("format")
-            _require(version == FORMAT, f"it has format {version!r}, and this release reads {FORMAT}")
+            _require(
+                version == FORMAT, f"it has format {version!r}, and this release reads {FORMAT}"
+            )
             fields["labels"] = tuple(fields["labels"])
             fields["normalization"] = Normalization(**fields["normalization"])
             fields["thresholds"] = Thresholds(**fields["thresholds"])

@@ -30,7 +30,8 @@ def bundled_models() -> list[str]:
 
 
 def _cure() -> str:
-    return f"Make a model with `gr-cognitive train`, or use a bundled one: {', '.join(bundled_models())}."
+    names = ", ".join(bundled_models())
+    return f"Make a model with `gr-cognitive train`, or use a bundled one: {names}."
 
 
 def find_model(name_or_path: str | os.PathLike[str]) -> Path:
@@ -73,7 +74,10 @@ class Model:
     """A loaded model. One may serve several classifiers at once."""
 
     def __init__(
-        self, name_or_path: str | os.PathLike[str] = DEFAULT_MODEL, threads: int = 1, kernel: bool = True
+        self,
+        name_or_path: str | os.PathLike[str] = DEFAULT_MODEL,
+        threads: int = 1,
+        kernel: bool = True,
     ) -> None:
         """kernel=False makes the graph compute its own measurements: the same, but slower."""
         if not 1 <= threads <= MAX_THREADS:
@@ -92,7 +96,7 @@ class Model:
         return str(self._session.get_providers()[0])
 
     def check_rate(self, sample_rate: float) -> None:
-        """Refuse samples too slow to hold the model's signals."""
+        """Refuse samples too slow to hold the model's signals, or too fast to resample."""
         contract = self.contract
         if not sample_rate >= contract.min_sample_rate:
             raise RecordingError(
@@ -100,6 +104,10 @@ class Model:
                 f"{contract.min_sample_rate / 1e6:g} MS/s to see a whole channel. Record at "
                 f"{contract.sample_rate / 1e6:g} MS/s or more, or correct the rate if it is wrong."
             )
+        try:
+            dsp.nearest_ratio(sample_rate, contract.sample_rate)
+        except ValueError as error:
+            raise RecordingError(str(error)) from error
 
     def run(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
         """Normalised windows (n, window) to probabilities (n, *contract.output_shape)."""
@@ -115,10 +123,14 @@ class Model:
                 feed[MEASUREMENTS] = self._kernel(windows)
             output: NDArray[np.float32] = self._session.run([OUTPUT], feed)[0]
         except Exception as error:
-            raise ModelError(f"{self.path} failed to run ({_one_line(error)}). {_cure()}") from error
+            raise ModelError(
+                f"{self.path} failed to run ({_one_line(error)}). {_cure()}"
+            ) from error
         expected = (len(windows), *self.contract.output_shape)
         if output.shape != expected:
-            raise ModelError(f"{self.path} gives {output.shape}, but its contract says {expected}. {_cure()}")
+            raise ModelError(
+                f"{self.path} gives {output.shape}, but its contract says {expected}. {_cure()}"
+            )
         if not np.isfinite(output).all():
             raise ModelError(
                 f"{self.path} gave NaN. Check that its input comes through rms_normalize; "
@@ -136,12 +148,16 @@ class Model:
         try:
             return Contract.from_json(text)
         except ValueError as error:
-            raise ModelError(f"The contract in {self.path} is unusable: {error}. {_cure()}") from error
+            raise ModelError(
+                f"The contract in {self.path} is unusable: {error}. {_cure()}"
+            ) from error
 
     def _check_tensors(self) -> None:
         """Fail now rather than in mid-stream; the trial run also warms the runtime up."""
         inputs = {tensor.name: tensor.shape[1:] for tensor in self._session.get_inputs()}
         expected = {INPUT: [self.contract.window, 2]}
         if inputs != expected:
-            raise ModelError(f"{self.path} takes {inputs}, but its contract says {expected}. {_cure()}")
+            raise ModelError(
+                f"{self.path} takes {inputs}, but its contract says {expected}. {_cure()}"
+            )
         self._run(np.zeros((1, self.contract.window), np.complex64))

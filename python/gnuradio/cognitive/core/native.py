@@ -3,7 +3,7 @@
 from .errors import InstallError
 
 try:
-    from .. import _dsp as dsp  # type: ignore[attr-defined]
+    from .. import _dsp as dsp
 except ImportError as error:
     raise InstallError(
         f"gr-cognitive's compiled kernels cannot be imported ({error}). "

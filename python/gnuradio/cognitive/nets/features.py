@@ -32,7 +32,9 @@ _POOLS = (1, 5, 17)  # tokens over which each cycle is summed
 _CYCLE_CHANNELS = 2 * (sum(map(len, _CYCLES.values())) + len(_BARKER_PERIODS) + 1)
 _SIZES = (16, 2, 64, _CYCLE_CHANNELS, PREAMBLE_CHANNELS)
 MEASUREMENTS = sum(_SIZES)
-FEATURES = 16 + 3 + SLOTS + 2 + 64 + len(_POOLS) * _CYCLE_CHANNELS // 2 + SLOTS + PREAMBLE_CHANNELS - 1
+FEATURES = (
+    16 + 3 + SLOTS + 2 + 64 + len(_POOLS) * _CYCLE_CHANNELS // 2 + SLOTS + PREAMBLE_CHANNELS - 1
+)
 
 
 def _cycles(values: Pair, step: int, periods: tuple[float, ...]) -> Pair:
@@ -74,7 +76,10 @@ def measure(iq: Tensor) -> Tensor:
     taps = constant(_BARKER / np.linalg.norm(_BARKER))[None, None]
     despread = x.map(lambda v: functional.conv1d(functional.pad(v, (0, 19))[:, None], taps)[:, 0])
     despread_power = in_blocks(despread.norm(), TOKEN)
-    cycles += [_real_cycles(despread_power, _BARKER_PERIODS), _real_cycles(instant, (_CHIP_PERIOD,))]
+    cycles += [
+        _real_cycles(despread_power, _BARKER_PERIODS),
+        _real_cycles(instant, (_CHIP_PERIOD,)),
+    ]
 
     sums = [
         in_blocks(instant, 16).mean(-1),
@@ -137,7 +142,7 @@ def describe(measurements: Tensor) -> Tensor:
             torch.log(torch.cat(pooled, 1) + 1) * 0.5,
             *starts,
             score * 3,
-            preamble[:, 2:] * 3,
+            (preamble[:, 2:] * 3).clamp(-6, 6),  # ratios have no bound beside silence
         ],
         1,
     )

@@ -47,10 +47,14 @@ class Pair:
     def __mul__(self, other: Pair | Tensor | float) -> Pair:
         if not isinstance(other, Pair):
             return Pair(self.re * other, self.im * other)
-        return Pair(self.re * other.re - self.im * other.im, self.re * other.im + self.im * other.re)
+        return Pair(
+            self.re * other.re - self.im * other.im, self.re * other.im + self.im * other.re
+        )
 
     def __matmul__(self, other: Pair) -> Pair:
-        return Pair(self.re @ other.re - self.im @ other.im, self.re @ other.im + self.im @ other.re)
+        return Pair(
+            self.re @ other.re - self.im @ other.im, self.re @ other.im + self.im @ other.re
+        )
 
     def in_blocks(self, size: int) -> Pair:
         return Pair(in_blocks(self.re, size), in_blocks(self.im, size))

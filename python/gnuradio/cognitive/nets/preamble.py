@@ -23,9 +23,13 @@ LTF_OFFSET = 160
 PREAMBLE_CHANNELS = 39
 
 _TONES = np.array([k for k in range(-26, 27) if k])
-_LTF = np.array([1.0 if c == "+" else -1.0 for c in "++--++-+-++++++--++-+-+++++--++-+-+-----++--+-+-++++"])
+_LTF = np.array(
+    [1.0 if c == "+" else -1.0 for c in "++--++-+-++++++--++-+-+++++--++-+-+-----++--+-+-++++"]
+)
 _STF = np.zeros(52, complex)
-_STF[_TONES % 4 == 0] = np.array([1, -1, 1, -1, -1, 1, -1, -1, 1, 1, 1, 1]) * (1 + 1j) * (13 / 6) ** 0.5
+_STF[_TONES % 4 == 0] = (
+    np.array([1, -1, 1, -1, -1, 1, -1, -1, 1, 1, 1, 1]) * (1 + 1j) * (13 / 6) ** 0.5
+)
 _DATA = ~np.isin(np.abs(_TONES), (7, 21))
 
 _GATE = 3.0  # a candidate's score must be this many times its token's mean
@@ -75,7 +79,9 @@ def _frequency_offset(packet: Pair) -> tuple[Tensor, Tensor]:
     packet: (batch, tokens, samples), starting one sample before the packet does.
     """
     known = np.concatenate([_waveform(_STF, np.arange(160)), _waveform(_LTF, np.arange(-32, 128))])
-    delayed = packet.map(lambda v: torch.stack([v[..., 1 + d : 321 + d] for d in _SEARCH_DELAYS], 2))
+    delayed = packet.map(
+        lambda v: torch.stack([v[..., 1 + d : 321 + d] for d in _SEARCH_DELAYS], 2)
+    )
     blocks = (delayed * Pair.of(known.conj())).in_blocks(16).mean()
     fit = (blocks @ Pair.of(np.exp(-16j * np.outer(np.arange(20), _OFFSETS)) / 20)).norm().sum(2)
     peak = fit.amax(-1, keepdim=True)

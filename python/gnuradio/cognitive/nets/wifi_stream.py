@@ -50,7 +50,12 @@ class _FeedForward(nn.Module):
     def __init__(self, shape: Shape, reach: int) -> None:
         super().__init__()
         self.mix = nn.Conv2d(
-            shape.width, shape.width, (1, 2 * reach + 1), padding=(0, reach), groups=shape.width, bias=False
+            shape.width,
+            shape.width,
+            (1, 2 * reach + 1),
+            padding=(0, reach),
+            groups=shape.width,
+            bias=False,
         )
         with torch.no_grad():
             self.mix.weight[..., reach] += 0.5
@@ -68,7 +73,9 @@ class _Attention(nn.Module):
         super().__init__()
         self.shape = shape
         inner = shape.heads * shape.head_size
-        self.qkv = nn.Sequential(Pointwise(shape.width, 3 * inner, bias=False), nn.BatchNorm2d(3 * inner))
+        self.qkv = nn.Sequential(
+            Pointwise(shape.width, 3 * inner, bias=False), nn.BatchNorm2d(3 * inner)
+        )
         self.out = Pointwise(inner, shape.width)
         distance = torch.arange(1 - shape.tokens, shape.tokens).abs()
         slopes = 0.25 ** torch.arange(1, shape.heads + 1)
@@ -80,7 +87,9 @@ class _Attention(nn.Module):
         index = torch.arange(tokens, device=x.device)
         bias = self.bias[:, index[:, None] - index + tokens - 1]
         weights = (q.transpose(2, 3) @ k * size**-0.5 + bias).softmax(-1)
-        out: Tensor = x + self.out((v @ weights.transpose(2, 3)).reshape(-1, heads * size, 1, tokens))
+        out: Tensor = x + self.out(
+            (v @ weights.transpose(2, 3)).reshape(-1, heads * size, 1, tokens)
+        )
         return out
 
 
@@ -93,7 +102,10 @@ class WifiStream(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        layers: list[nn.Module] = [_mlp(FEATURES, shape.hidden, shape.width), _FeedForward(shape, 2)]
+        layers: list[nn.Module] = [
+            _mlp(FEATURES, shape.hidden, shape.width),
+            _FeedForward(shape, 2),
+        ]
         for _ in range(shape.layers):
             layers += [_Attention(shape), _FeedForward(shape, 3)]
         self.layers = nn.Sequential(*layers, _FeedForward(shape, 2))

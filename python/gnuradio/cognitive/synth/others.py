@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from .units import IQ, SAMPLE_RATE, Rng, log_uniform, noise, phasor, shift
 Maker = Callable[[int, Rng], IQ]
 
 
-def _hold(symbols: NDArray[np.generic], rate_hz: float, samples: int) -> NDArray[np.generic]:
+def _hold(symbols: NDArray[Any], rate_hz: float, samples: int) -> NDArray[Any]:
     """Rectangular pulses; `symbols` repeats if it runs out."""
     index = (np.arange(samples) * (rate_hz / SAMPLE_RATE)).astype(np.intp)
     return symbols.take(index, mode="wrap")
@@ -82,7 +83,9 @@ def _ofdm(size: int, prefix: int, load: NDArray[np.floating], rng: Rng) -> IQ:
     """load: the amplitude of each (symbol, tone), with the tones centred on DC."""
     symbols, tones = load.shape
     grid = np.zeros((symbols, size), np.complex64)
-    grid[:, np.arange(tones) - tones // 2] = _constellation(load.size, rng).reshape(load.shape) * load
+    grid[:, np.arange(tones) - tones // 2] = (
+        _constellation(load.size, rng).reshape(load.shape) * load
+    )
     body = fft.ifft(grid)
     return np.concatenate([body[:, size - prefix :], body], axis=1).ravel()
 
@@ -120,7 +123,16 @@ def single_carrier(samples: int, rng: Rng) -> IQ:
     if abs(rate_hz - 11e6) < 1e5:
         rate_hz += 3e5
     symbols = _constellation(_count(rate_hz, 2 * samples), rng)
+    if rng.random() < 0.3:  # no pulse shaping
+        return _place(_hold(symbols, rate_hz, samples), 2 * rate_hz, rng)
     return _place(_shaped(symbols, rate_hz, rng.uniform(0.15, 0.9), samples), 1.4 * rate_hz, rng)
+
+
+def fsk(samples: int, rng: Rng) -> IQ:
+    """Two-level FSK and MSK, from telemetry rates to most of the band."""
+    rate_hz, index = log_uniform(1e5, 12e6, rng), rng.choice([0.5, 0.5, 1.0])
+    iq = _fsk(rate_hz, index, rng.choice([0, 0.3, 0.5]), 2, samples, rng)
+    return _place(iq, 1.5 * rate_hz, rng)
 
 
 def tone(samples: int, rng: Rng) -> IQ:
@@ -152,7 +164,9 @@ def fm(samples: int, rng: Rng) -> IQ:
 def noise_burst(samples: int, rng: Rng) -> IQ:
     bandwidth_hz = rng.uniform(1e6, 19e6)
     symbols = noise(_count(bandwidth_hz, 2 * samples), rng)
-    return _place(_shaped(symbols, bandwidth_hz, rng.uniform(0.02, 0.5), samples), bandwidth_hz, rng)
+    return _place(
+        _shaped(symbols, bandwidth_hz, rng.uniform(0.02, 0.5), samples), bandwidth_hz, rng
+    )
 
 
 def pulses(samples: int, rng: Rng) -> IQ:
@@ -191,7 +205,18 @@ def dft_spread_ofdm(samples: int, rng: Rng, size: int, prefix: int) -> IQ:
 #: The kinds that training scenes hold.
 KINDS: dict[str, Maker] = {
     make.__name__: make
-    for make in (bluetooth, zigbee, lte, other_ofdm, single_carrier, tone, chirp, fm, noise_burst)
+    for make in (
+        bluetooth,
+        zigbee,
+        lte,
+        other_ofdm,
+        single_carrier,
+        fsk,
+        tone,
+        chirp,
+        fm,
+        noise_burst,
+    )
 }
 
 #: Kinds that training never sees, for measuring what the model says about something new.

@@ -58,7 +58,9 @@ def convert(iq: IQ, strongest_db: float, coarse: bool, rng: Rng) -> IQ:
     `coarse`, the converter's step is small beside that floor wherever 8 bits allow.
     """
     if rng.random() < 0.5:
-        iq = impairments.imbalance(iq, unit_power(noise(1, rng))[0] * amplitude(rng.uniform(-45, -17)))
+        iq = impairments.imbalance(
+            iq, unit_power(noise(1, rng))[0] * amplitude(rng.uniform(-45, -17))
+        )
     level = max(amplitude(strongest_db), 1.0) + abs(iq.mean())
     draw = rng.random()
     if draw < 0.12:

@@ -35,7 +35,9 @@ class Air:
     mean_gap: float = 2500.0  # mean backoff between exchanges, in samples
     packed: bool = False  # packets sit back to back
     ideal: bool = False  # radios have no impairments, and the noise is white
-    harsh: bool = False  # adds what spoils a stated SNR: collisions, gain drift, a starved converter
+    harsh: bool = (
+        False  # adds what spoils a stated SNR: collisions, gain drift, a starved converter
+    )
     cut_share: float = 0.0  # the share of packets that lose their start
     whole: bool = True  # the scene's edges cut no packet
     steady_db: float | None = None  # SNR of an `unknown` signal that never stops
@@ -100,13 +102,22 @@ def _collide(packet: IQ, rng: Rng) -> None:
         length = int(rng.integers(500, len(packet) - 1500))
         other = traffic.other_signal(rng.choice(["bluetooth", "zigbee", "tone"]), length, rng)[0]
         level = power(packet) ** 0.5 * amplitude(rng.uniform(-15, 6))
-        _add(packet, unit_power(other) * np.float32(level), int(rng.integers(1000, len(packet) - length - 200)))
+        _add(
+            packet,
+            unit_power(other) * np.float32(level),
+            int(rng.integers(1000, len(packet) - length - 200)),
+        )
 
 
 def _add_pedestal(scene: IQ, start: int, end: int, snr_db: float, rng: Rng) -> None:
     """A transmitter's own noise, which comes on before its packet and outlasts it."""
-    first, last = max(start - int(rng.integers(120)), 0), min(end + int(rng.integers(120)), len(scene))
-    scene[first:last] += noise(last - first, rng) * np.float32(amplitude(snr_db - rng.uniform(25, 45)))
+    first, last = (
+        max(start - int(rng.integers(120)), 0),
+        min(end + int(rng.integers(120)), len(scene)),
+    )
+    scene[first:last] += noise(last - first, rng) * np.float32(
+        amplitude(snr_db - rng.uniform(25, 45))
+    )
 
 
 def _add_traffic(scene: IQ, air: Air, stations: list[_Station], rng: Rng) -> Iterator[Burst]:
@@ -142,7 +153,9 @@ def _between(bursts: list[Burst], steady: Burst) -> list[Burst]:
     """The bursts, with a piece of the steady signal in every gap."""
     starts = [0, *(b.start + b.count for b in bursts)]
     ends = [*(b.start for b in bursts), steady.count]
-    gaps = [replace(steady, start=a, count=b - a) for a, b in zip(starts, ends, strict=True) if b > a]
+    gaps = [
+        replace(steady, start=a, count=b - a) for a, b in zip(starts, ends, strict=True) if b > a
+    ]
     return sorted(bursts + gaps, key=lambda burst: burst.start)
 
 

@@ -14,7 +14,9 @@ _STEERED_FROM = {"802.11n": 560, "802.11ac": 560, "802.11ax": 640}
 
 
 def _filtered(chains: IQ, response: np.ndarray) -> IQ:
-    return unit_power(propagate(chains, np.atleast_2d(response).astype(np.complex64))[SPREAD:-SPREAD])
+    return unit_power(
+        propagate(chains, np.atleast_2d(response).astype(np.complex64))[SPREAD:-SPREAD]
+    )
 
 
 def vary(chains: IQ, label: str, rng: Rng) -> IQ:
@@ -31,9 +33,13 @@ def vary(chains: IQ, label: str, rng: Rng) -> IQ:
         response = response * (np.abs(FREQUENCIES_HZ - centre_hz) < width_hz / 2)
     steered = _filtered(rest, response)
     if draw > 0.6:  # part of a 40 or 80 MHz channel, whose tones fill our guard bands
-        side = rng.choice([-1, 1]) * FREQUENCIES_HZ if rng.random() < 0.6 else np.abs(FREQUENCIES_HZ)
+        side = (
+            rng.choice([-1, 1]) * FREQUENCIES_HZ if rng.random() < 0.6 else np.abs(FREQUENCIES_HZ)
+        )
         guard = side > 8.9e6
-        steered += _filtered(noise(len(steered), rng)[None], guard) * np.float32(guard.mean() ** 0.5)
+        steered += _filtered(noise(len(steered), rng)[None], guard) * np.float32(
+            guard.mean() ** 0.5
+        )
     head = chains[:, :split].sum(0)
     gain = power(head) ** 0.5 * amplitude(rng.uniform(-3, 6))
     return np.concatenate([head, steered * np.float32(gain)])[None]

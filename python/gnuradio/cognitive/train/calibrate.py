@@ -20,22 +20,26 @@ from .scoring import Score, score
 
 _SCENE_WINDOWS = 12
 _TRIALS = {
-    "start": (0.2, 0.3, 0.4, 0.5, 0.6),
-    "busy": (0.4, 0.5, 0.6),
+    "start": (0.1, 0.15, 0.2, 0.3, 0.4),
+    "busy": (0.3, 0.4, 0.6),
     "gap_slots": (2.0, 4.0, 8.0, 16.0),
-    "mean_busy": (0.6, 0.7, 0.8, 0.9),
-    "preamble": (0.1, 0.2, 0.35, 0.5),
-    "named": (0.5, 0.6, 0.7, 0.8),
+    "mean_busy": (0.75, 0.8, 0.85, 0.9),
+    "preamble": (0.1, 0.2, 0.35, 0.65),
+    "named": (0.6, 0.7, 0.8, 0.9),
 }
 
 
 def fit_temperature(net: WifiStream, seed: int, windows: int, window: int) -> float:
     """The divisor of the class logits that makes their probabilities most truthful."""
-    features, targets = (torch.from_numpy(a).float() for a in make_shard(seed, 0, windows, window, CALIBRATION))
+    features, targets = (
+        torch.from_numpy(a).float() for a in make_shard(seed, 0, windows, window, CALIBRATION)
+    )
     with torch.no_grad():
         logits = net(features.transpose(1, 2)).transpose(1, 2)[..., : len(CLASSES)]
     best = minimize_scalar(
-        lambda temperature: class_loss(logits / temperature, targets[..., :1], targets[..., 1:2]).item(),
+        lambda temperature: class_loss(
+            logits / temperature, targets[..., :1], targets[..., 1:2]
+        ).item(),
         bounds=(0.5, 3),
         options={"xatol": 0.005},
     )

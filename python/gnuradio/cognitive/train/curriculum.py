@@ -14,7 +14,7 @@ _STEADY_KINDS = tuple(kind for kind in Air.kinds if kind not in ("noise_burst", 
 
 
 def _snr_range(rng: Rng) -> tuple[float, float]:
-    low, high = ((-7, 3), (3, 25), (25, 60), (80, 110))[rng.choice(4, p=(0.38, 0.40, 0.17, 0.05))]
+    low, high = ((-7, 2), (2, 25), (25, 60), (80, 110))[rng.choice(4, p=(0.45, 0.34, 0.16, 0.05))]
     weakest = rng.uniform(low, high)
     return weakest, weakest + (0 if rng.random() < 0.45 else log_uniform(3, 45, rng))
 
@@ -40,14 +40,20 @@ def draw_air(rng: Rng) -> Air:
     if rng.random() < 0.15:
         air = replace(air, channels=("none",))
     draw = rng.random()
-    if draw < 0.06:
+    if draw < 0.08:
         return replace(air, labels=())
-    if draw < 0.12:
+    if draw < 0.14:
         return replace(air, labels=(), kinds=_STEADY_KINDS, steady_db=rng.uniform(2, 40))
-    if draw < 0.16:  # Wi-Fi over a steady interferer
+    if draw < 0.18:  # Wi-Fi over a steady interferer
         steady_db = rng.uniform(2, 25)
         weakest = steady_db + rng.uniform(2, 20)
-        return replace(air, labels=WIFI, kinds=_STEADY_KINDS, steady_db=steady_db, snr_db=(weakest, weakest + 10))
-    if draw < 0.38 and air.snr_db[0] > 0:  # a capture whose idle time was cut out
-        return replace(air, packed=True, cut_share=rng.choice([0, 0.1, 0.3]))
+        return replace(
+            air,
+            labels=WIFI,
+            kinds=_STEADY_KINDS,
+            steady_db=steady_db,
+            snr_db=(weakest, weakest + 10),
+        )
+    if draw < 0.44 and air.snr_db[0] > 0:  # a capture whose idle time was cut out
+        return replace(air, packed=True, cut_share=rng.choice([0, 0.15, 0.4]))
     return air

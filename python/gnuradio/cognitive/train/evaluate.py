@@ -20,7 +20,9 @@ _SCENE = 250_000
 def _verdicts(recording: Recording, model: Model) -> Iterator[Verdict]:
     for segment in recording.segments:
         end = segment.start + segment.count
-        chunks = (recording.read(at, min(_CHUNK, end - at)) for at in range(segment.start, end, _CHUNK))
+        chunks = (
+            recording.read(at, min(_CHUNK, end - at)) for at in range(segment.start, end, _CHUNK)
+        )
         for verdict in classify_chunks(chunks, recording.sample_rate, model):
             yield verdict._replace(sample_start=segment.start + verdict.sample_start)
 

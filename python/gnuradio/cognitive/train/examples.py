@@ -49,11 +49,15 @@ def targets(bursts: Sequence[Burst], start: int, valid: int, window: int) -> NDA
         seen = burst.label not in ("802.11b", UNKNOWN) and max(first, 0) - origin <= _L_SIG
         preamble[mine] = seen & (edges[::SLOTS][mine] + TOKEN // 2 < first + _HEAD)
     label[owned < 2] = -1
-    slots = [values.reshape(tokens, SLOTS).clip(0, 1) for values in (busy, starts, 1.0 * (edges < valid))]
+    slots = [
+        values.reshape(tokens, SLOTS).clip(0, 1) for values in (busy, starts, 1.0 * (edges < valid))
+    ]
     return np.column_stack([label, preamble, *slots]).astype(np.float32)
 
 
-def _span(bursts: Sequence[Burst], start: int, window: int, samples: int, rng: Rng) -> tuple[int, int]:
+def _span(
+    bursts: Sequence[Burst], start: int, window: int, samples: int, rng: Rng
+) -> tuple[int, int]:
     """A window's start and real length: some begin or end as short files do, hard by a packet."""
     inside = [burst for burst in bursts if start <= burst.start < start + window]
 
@@ -80,7 +84,14 @@ def _drop_out(iq: IQ, bursts: Sequence[Burst], rng: Rng) -> list[Burst]:
         if burst.start < first:
             left.append(replace(burst, count=min(burst.count, first - burst.start)))
         if burst.count > lost:
-            left.append(replace(burst, start=burst.start + lost, count=burst.count - lost, missing=burst.missing + lost))
+            left.append(
+                replace(
+                    burst,
+                    start=burst.start + lost,
+                    count=burst.count - lost,
+                    missing=burst.missing + lost,
+                )
+            )
     return left
 
 

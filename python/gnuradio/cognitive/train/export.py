@@ -68,7 +68,9 @@ def build_graph(head: Head, contract: Contract) -> onnx.ModelProto:
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape])
 
     shape = tuple(measured.shape[1:])
-    own = helper.make_graph(first.node, "measure", [], [tensor("measureown", *shape)], first.initializer)
+    own = helper.make_graph(
+        first.node, "measure", [], [tensor("measureown", *shape)], first.initializer
+    )
     copy = helper.make_node("Identity", [MEASUREMENTS], ["given"])
     given = helper.make_graph([copy], "given", [], [tensor("given", *shape)])
     choose = [
@@ -82,10 +84,15 @@ def build_graph(head: Head, contract: Contract) -> onnx.ModelProto:
         contract.name,
         [tensor(INPUT, contract.window, 2), optional],
         [tensor(OUTPUT, *contract.output_shape)],
-        [numpy_helper.from_array(np.zeros((0, *shape), np.float32), MEASUREMENTS), *rest.initializer],
+        [
+            numpy_helper.from_array(np.zeros((0, *shape), np.float32), MEASUREMENTS),
+            *rest.initializer,
+        ],
     )
     opsets = [helper.make_opsetid("", OPSET)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="gr-cognitive")
+    return helper.make_model(
+        graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="gr-cognitive"
+    )
 
 
 def save(graph: onnx.ModelProto, contract: Contract, path: Path) -> None:

@@ -45,11 +45,15 @@ def figures(sources: Mapping[str, Score], labels: Sequence[str]) -> dict[str, An
             label: {
                 "bursts": total.right([label])[1],
                 "right": _share(*total.right([label])),
-                "precision": _share(said[label, label], sum(said[other, label] for other in present)),
+                "precision": _share(
+                    said[label, label], sum(said[other, label] for other in present)
+                ),
             }
             for label in present
         },
-        "confusion": {label: {answer: said[label, answer] for answer in answers} for label in present},
+        "confusion": {
+            label: {answer: said[label, answer] for answer in answers} for label in present
+        },
         "snr_db": {
             snr: {
                 "mean": total.mean_accuracy(named, snr),

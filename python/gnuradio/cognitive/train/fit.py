@@ -109,7 +109,9 @@ def _resume(path: Path, identity: dict[str, Any], parts: list[Any]) -> int:
     except Exception as error:  # torch raises many kinds on a damaged file
         raise ModelError(f"{path} is not a checkpoint that can be resumed. {cure}") from error
     if changed:
-        raise ModelError(f"{path} is from a run with {', '.join(changed)}. Repeat that run's options. {cure}")
+        raise ModelError(
+            f"{path} is from a run with {', '.join(changed)}. Repeat that run's options. {cure}"
+        )
     logger.info("Resuming from step %d of %s.", step, path)
     return step
 
@@ -134,7 +136,9 @@ def fit(recipe: Recipe, shape: Shape, checkpoint: Path) -> WifiStream:
 
     saved_at, losses = time.monotonic(), deque[float](maxlen=200)
     with (
-        tqdm(total=recipe.steps, initial=done, unit="step", mininterval=2, smoothing=0.02) as progress,
+        tqdm(
+            total=recipe.steps, initial=done, unit="step", mininterval=2, smoothing=0.02
+        ) as progress,
         closing(_batches(recipe, shape.window, done)) as batches,  # type: ignore[type-var]
     ):
         for features, targets in batches:

@@ -51,12 +51,15 @@ def train(recipe: Recipe, output: Path, checkpoint: Path) -> Contract:
     temperature = calibrate.fit_temperature(net, recipe.seed, 2 * scenes, shape.window)
     head, contract = export.Head(net, temperature), make_contract(shape)
     graph = export.build_graph(head, contract)
-    iq, _ = make_scene(16 * contract.hop, Air(), np.random.default_rng([recipe.seed, CALIBRATION, 2]))
+    iq, _ = make_scene(
+        16 * contract.hop, Air(), np.random.default_rng([recipe.seed, CALIBRATION, 2])
+    )
     (batch,) = model_windows([iq], SAMPLE_RATE, contract, 16)
+    options = f"--seed {recipe.seed} --steps {recipe.steps}"
     with replacing(output) as temporary:
         export.save(graph, contract, temporary)
         provenance = {
-            "command": f"gr-cognitive train wifi-stream --seed {recipe.seed} --steps {recipe.steps}",
+            "command": f"gr-cognitive train wifi-stream {options}",
             "data": "generated scenes only",
             "gr-cognitive": __version__,
             "torch": str(torch.__version__),

@@ -11,14 +11,11 @@ from .dsss import DsssMode, dsss_packet
 from .he import HeMode, he_packet
 from .ht import HtMode, ht_packet
 from .legacy import LegacyMode, legacy_packet
-from .ofdm import SAMPLE_RATE
 from .pulses import FilteredRectangle, Gaussian, Pulse, RaisedCosine, RootRaisedCosine
-from .traffic import LABELS, beacon_packet, control_packet, data_packet
+from .traffic import beacon_packet, control_packet, data_packet
 from .vht import VhtMode, vht_packet
 
 __all__ = [
-    "LABELS",
-    "SAMPLE_RATE",
     "DsssMode",
     "FilteredRectangle",
     "Gaussian",

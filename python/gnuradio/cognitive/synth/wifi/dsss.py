@@ -8,10 +8,11 @@ from functools import cache
 
 import numpy as np
 
+from ..units import IQ, SAMPLE_RATE
 from .bits import Bits, crc16, from_int, pack_fields
 from .checks import check_choice
 from .coding import ceil_div
-from .ofdm import SAMPLE_RATE, Iq, signs, unit_power
+from .ofdm import signs, unit_power
 from .pulses import Pulse, RootRaisedCosine, shape_chips
 
 RATES = (1, 2, 5.5, 11)
@@ -55,7 +56,7 @@ def dsss_packet(
     sample_rate: float = SAMPLE_RATE,
     scrambler_seed: int | None = None,
     locked_clocks: bool = True,
-) -> Iq:
+) -> IQ:
     """An 802.11b packet, as (1, samples) at the given rate. See `dsss_chips` for the options."""
     chips = dsss_chips(psdu, mode, scrambler_seed=scrambler_seed, locked_clocks=locked_clocks)
     return unit_power(shape_chips(chips, pulse, sample_rate)[None])
@@ -63,7 +64,7 @@ def dsss_packet(
 
 def dsss_chips(
     psdu: bytes, mode: DsssMode, *, scrambler_seed: int | None = None, locked_clocks: bool = True
-) -> Iq:
+) -> IQ:
     """The chips of a packet, at 11 Mchip/s.
 
     scrambler_seed: clause 16 fixes it, which is the default; clause 15 allows any but all ones.
@@ -86,7 +87,7 @@ def dsss_chips(
     end_dqpsk = len(bits) if mode.rate_mbps <= 2 else n_plcp
     dibits = bits[end_dbpsk:end_dqpsk].reshape(-1, 2)
     phases = np.concatenate([2 * bits[:end_dbpsk], _dqpsk(dibits)]).cumsum(dtype=np.uint8) & 3
-    chips: Iq = _BARKER.take(phases, axis=0).ravel()
+    chips: IQ = _BARKER.take(phases, axis=0).ravel()
     if mode.rate_mbps <= 2:
         return chips
     symbols = bits[n_plcp:].reshape(-1, 8 if mode.rate_mbps == 11 else 4)
@@ -123,18 +124,18 @@ def _dqpsk(symbols: Bits) -> Bits:
     return steps
 
 
-def _cck(symbols: Bits, reference: int) -> Iq:
+def _cck(symbols: Bits, reference: int) -> IQ:
     """Spread rows of 4 or 8 bits, going on from the header's last phase (16.3.6.6)."""
     steps = _dqpsk(symbols)
     steps[1::2] += 2
     phi1 = (steps.cumsum(dtype=np.uint8) + reference) & 3
     labels = np.packbits(symbols, axis=1)[:, 0] & 63 | phi1 << 6
-    chips: Iq = _cck_codewords(symbols.shape[1]).take(labels, axis=0).ravel()
+    chips: IQ = _cck_codewords(symbols.shape[1]).take(labels, axis=0).ravel()
     return chips
 
 
 @cache
-def _cck_codewords(bits_per_symbol: int) -> Iq:
+def _cck_codewords(bits_per_symbol: int) -> IQ:
     """The codewords, indexed by an octet that holds phi1 and then the bits from d2 on."""
     label = np.arange(256)[:, None]
     if bits_per_symbol == 8:
@@ -143,5 +144,5 @@ def _cck_codewords(bits_per_symbol: int) -> Iq:
         phi2, phi3, phi4 = 2 * (label >> 5 & 1) + 1, 0 * label, 2 * (label >> 4 & 1)
     chip = np.arange(8)
     phases = (label >> 6) + phi2 * (chip & 1 == 0) + phi3 * (chip & 2 == 0) + phi4 * (chip < 4)
-    codewords: Iq = _TURNS[phases % 4] * signs("+++-++-+")
+    codewords: IQ = _TURNS[phases % 4] * signs("+++-++-+")
     return codewords

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..units import IQ
 from . import ht, legacy
 from .bits import Bits, crc8, pack_fields
 from .checks import check_choice
@@ -25,7 +26,6 @@ from .mac import pad_ampdu
 from .ofdm import (
     STREAM_SHIFTS,
     Field,
-    Iq,
     TonePlan,
     add_pilots,
     assemble,
@@ -161,7 +161,7 @@ def he_packet(
     bss_color: int = 0,
     spatial_reuse: int = 0,
     txop: int = 127,
-) -> Iq:
+) -> IQ:
     """An HE single-user packet, as (streams, samples) at 20 MS/s.
 
     psdu: an A-MPDU; its EOF padding is added here. uplink, bss_color, spatial_reuse and txop are

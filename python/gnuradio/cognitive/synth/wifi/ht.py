@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from ..units import IQ
 from . import legacy
 from .bits import crc8, pack_fields
 from .checks import check_choice
@@ -12,7 +13,6 @@ from .coding import MCS, N_SERVICE, N_TAIL, bcc_encode, ceil_div, encode_signal,
 from .ofdm import (
     STREAM_SHIFTS,
     Field,
-    Iq,
     TonePlan,
     add_pilots,
     assemble,
@@ -73,7 +73,7 @@ def ht_packet(
     window_ns: float = 0,
     aggregation: bool = False,
     smoothing: bool = True,
-) -> Iq:
+) -> IQ:
     """An HT mixed packet, as (streams, samples) at 20 MS/s.
 
     aggregation: announce that the PSDU is an A-MPDU. smoothing: HT-SIG's advice to the receiver.

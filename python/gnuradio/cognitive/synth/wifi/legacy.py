@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from ..units import IQ
 from .bits import pack_fields
 from .checks import check_choice
 from .coding import (
@@ -19,7 +20,6 @@ from .coding import (
 from .ofdm import (
     LEGACY_SHIFTS,
     Field,
-    Iq,
     TonePlan,
     add_pilots,
     assemble,
@@ -72,7 +72,7 @@ class LegacyMode:
 
 def legacy_packet(
     psdu: bytes, mode: LegacyMode, *, scrambler_seed: int = 93, window_ns: float = 0
-) -> Iq:
+) -> IQ:
     """An 802.11a/g packet, as (1, samples) at 20 MS/s.
 
     window_ns: the time over which neighbouring symbols cross-fade; 100 is typical.
@@ -94,13 +94,13 @@ def l_training(chains: int, n_tone: int = TONES.n_st) -> Field:
     return to_field(np.concatenate([stf, ltf], axis=1), n_tone, LEGACY_SHIFTS[chains], guard=96)
 
 
-def l_sig(length: int, rate_mbps: int = 6) -> Iq:
+def l_sig(length: int, rate_mbps: int = 6) -> IQ:
     """The data tones of L-SIG, as a grid (17.3.4)."""
     word = pack_fields((RATES[rate_mbps][0], 4), (0, 1), (length, 12))
     return map_bits(encode_signal(word | word.bit_count() % 2 << 17, 18), TONES)
 
 
-def legacy_field(grid: Iq, chains: int, n_tone: int = TONES.n_st) -> Field:
+def legacy_field(grid: IQ, chains: int, n_tone: int = TONES.n_st) -> Field:
     """Add pilots to the symbols from L-SIG on, and send them with the legacy cyclic shifts."""
     add_pilots(grid, TONES, PSI, z=0, rotate=False)
     return to_field(grid, n_tone, LEGACY_SHIFTS[chains])

@@ -13,13 +13,10 @@ import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike, NDArray
 
+from ..units import IQ, SAMPLE_RATE
 from .bits import Bits
 from .checks import check_between
 from .coding import interleaver, scrambler_sequence, stream_parser
-
-SAMPLE_RATE = 20e6
-
-Iq = NDArray[np.complex64]
 
 # Cyclic shifts in samples, by number of chains: before the HT-STF (19.3.9.3.2) and from it on
 # (19.3.9.4.2). VHT and HE use the same.
@@ -64,7 +61,7 @@ class TonePlan:
 class Field(NamedTuple):
     """Symbols of equal length, as (chains, symbols, samples), each cyclic with this period."""
 
-    symbols: Iq
+    symbols: IQ
     period: int
 
 
@@ -73,7 +70,7 @@ def signs(text: str) -> NDArray[np.float32]:
     return np.array(["-0+".index(sign) - 1 for sign in text], np.float32)
 
 
-def training_grid(n_fft: int, tones: Sequence[int], values: ArrayLike) -> Iq:
+def training_grid(n_fft: int, tones: Sequence[int], values: ArrayLike) -> IQ:
     """A grid of one stream and one symbol."""
     grid = np.zeros((1, 1, n_fft), np.complex64)
     grid[0, 0, list(tones)] = values
@@ -82,7 +79,7 @@ def training_grid(n_fft: int, tones: Sequence[int], values: ArrayLike) -> Iq:
 
 def map_bits(
     coded: Bits, plan: TonePlan, n_bpscs: int = 1, n_ss: int = 1, ldpc: bool = False
-) -> Iq:
+) -> IQ:
     """Parse coded bits into streams, interleave or tone-map them, and fill a grid's data tones."""
     order, is_data = _bit_order(plan, n_bpscs, n_ss, ldpc)
     planes = coded.reshape(-1, plan.n_sd * n_bpscs * n_ss).take(order, axis=1, mode="clip")
@@ -92,7 +89,7 @@ def map_bits(
         labels += planes[:, bit]
     labels += 1
     labels *= is_data
-    grid: Iq = _constellation(n_bpscs).take(labels.swapaxes(0, 1), mode="clip")
+    grid: IQ = _constellation(n_bpscs).take(labels.swapaxes(0, 1), mode="clip")
     return grid
 
 
@@ -118,7 +115,7 @@ def _bit_order(
 
 
 @cache
-def _constellation(n_bpscs: int) -> Iq:
+def _constellation(n_bpscs: int) -> IQ:
     """Zero, then the Gray-coded points of unit power, first bit highest (17.3.5.8)."""
     rank = np.arange(1 << max(1, n_bpscs // 2))
     levels = 2 * np.argsort(rank ^ rank >> 1) - rank[-1]
@@ -126,7 +123,7 @@ def _constellation(n_bpscs: int) -> Iq:
     return np.append(0, points / np.sqrt(np.mean(np.abs(points) ** 2))).astype(np.complex64)
 
 
-def add_pilots(grid: Iq, plan: TonePlan, psi: Sequence[str], z: int, rotate: bool) -> None:
+def add_pilots(grid: IQ, plan: TonePlan, psi: Sequence[str], z: int, rotate: bool) -> None:
     """Write the pilots into a grid (17.3.5.9, 19.3.11.10).
 
     psi: the pattern of each stream, or one for all. z: the index into the polarity sequence of
@@ -137,15 +134,15 @@ def add_pilots(grid: Iq, plan: TonePlan, psi: Sequence[str], z: int, rotate: boo
 
 
 @cache
-def _pilot_table(psi: tuple[str, ...], z: int, rotate: bool) -> Iq:
+def _pilot_table(psi: tuple[str, ...], z: int, rotate: bool) -> IQ:
     count = len(psi[0])
     n = np.arange(len(_POLARITY) * count)[:, None]
     patterns = np.array([signs(pattern) for pattern in psi], np.complex64)
-    table: Iq = patterns[:, (n * rotate + np.arange(count)) % count] * _POLARITY[(n + z) % 127]
+    table: IQ = patterns[:, (n * rotate + np.arange(count)) % count] * _POLARITY[(n + z) % 127]
     return table
 
 
-def to_field(grid: Iq, n_tone: float, shifts: tuple[int, ...], guard: int = 16) -> Field:
+def to_field(grid: IQ, n_tone: float, shifts: tuple[int, ...], guard: int = 16) -> Field:
     """Shift each chain cyclically, transform, and prefix `guard` samples (19.3.7).
 
     The power summed over chains is 1 when n_tone subcarriers have unit power.
@@ -158,14 +155,14 @@ def to_field(grid: Iq, n_tone: float, shifts: tuple[int, ...], guard: int = 16) 
 
 
 @cache
-def _chain_weights(n_fft: int, n_tone: float, shifts: tuple[int, ...]) -> Iq:
+def _chain_weights(n_fft: int, n_tone: float, shifts: tuple[int, ...]) -> IQ:
     phases = np.exp(-2j * np.pi * np.outer(shifts, np.arange(n_fft)) / n_fft)
-    weights: Iq = (phases[:, None] * n_fft / np.sqrt(n_tone * len(shifts))).astype(np.complex64)
+    weights: IQ = (phases[:, None] * n_fft / np.sqrt(n_tone * len(shifts))).astype(np.complex64)
     return weights
 
 
 def long_training(
-    sequence: Iq, pilots: Sequence[int], n_tone: float, n_ss: int, guard: int = 16
+    sequence: IQ, pilots: Sequence[int], n_tone: float, n_ss: int, guard: int = 16
 ) -> Field:
     """One training symbol per stream, signed by the matrix P (19.3.9.4.6).
 
@@ -177,7 +174,7 @@ def long_training(
     return to_field(grid, n_tone, STREAM_SHIFTS[n_ss], guard)
 
 
-def assemble(fields: Sequence[Field], window_ns: float, samples: int | None = None) -> Iq:
+def assemble(fields: Sequence[Field], window_ns: float, samples: int | None = None) -> IQ:
     """Join fields into a packet of unit power, cut to `samples` if that is given.
 
     window_ns: the transition time T_TR of the symbol window (17.3.2.5), or 0 for none. What the
@@ -196,11 +193,11 @@ def assemble(fields: Sequence[Field], window_ns: float, samples: int | None = No
     return unit_power(iq)
 
 
-def unit_power(iq: Iq) -> Iq:
+def unit_power(iq: IQ) -> IQ:
     """Scale (chains, samples) so that the mean power summed over chains is 1."""
     parts = iq.view(np.float32)
     energy = float(np.einsum("ij,ij->", parts, parts))
-    scaled: Iq = (parts * np.float32((iq.shape[1] / energy) ** 0.5)).view(np.complex64)
+    scaled: IQ = (parts * np.float32((iq.shape[1] / energy) ** 0.5)).view(np.complex64)
     return scaled
 
 
@@ -213,7 +210,7 @@ def _transition(window_ns: float) -> tuple[NDArray[np.int_], NDArray[np.float32]
 
 
 def _blend_symbols(
-    iq: Iq, fields: Sequence[Field], offsets: NDArray[np.int_], rise: NDArray[np.float32]
+    iq: IQ, fields: Sequence[Field], offsets: NDArray[np.int_], rise: NDArray[np.float32]
 ) -> None:
     """Cross-fade, in place, the cyclic extensions of the symbols that meet at each edge."""
     shapes = np.array([(*field.symbols.shape[1:], field.period) for field in fields])

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from ..units import IQ
 from .checks import check_between, check_choice
 from .coding import ceil_div
-from .ofdm import Iq
 
 CHIP_RATE = 11_000_000
 
@@ -90,7 +90,7 @@ class FilteredRectangle:
         return np.asarray(np.sinc(f) * np.prod(np.exp(-s / poles) / (1 - s / poles), axis=1))
 
 
-def shape_chips(chips: Iq, pulse: Pulse, sample_rate: float) -> Iq:
+def shape_chips(chips: IQ, pulse: Pulse, sample_rate: float) -> IQ:
     """Sample a train of pulses, from the first chip's start to the last chip's end.
 
     What lies beyond half the sample rate is removed, as a receiver would, and does not alias.
@@ -100,12 +100,12 @@ def shape_chips(chips: Iq, pulse: Pulse, sample_rate: float) -> Iq:
     padded = np.zeros(ceil_div(len(chips), down) * down + 2 * _REACH, np.complex64)
     padded[_REACH : _REACH + len(chips)] = chips
     blocks = np.ascontiguousarray(sliding_window_view(padded, len(taps))[::down])
-    iq: Iq = (blocks @ taps).ravel()[: ceil_div(len(chips) * up, down)]
+    iq: IQ = (blocks @ taps).ravel()[: ceil_div(len(chips) * up, down)]
     return iq
 
 
 @lru_cache(maxsize=256)
-def _polyphase_taps(pulse: Pulse, sample_rate: float) -> Iq:
+def _polyphase_taps(pulse: Pulse, sample_rate: float) -> IQ:
     """The matrix that turns `down` chips and their neighbours into `up` samples."""
     if not CHIP_RATE <= sample_rate <= 20 * CHIP_RATE or sample_rate % _RATE_STEP:
         raise ValueError(
@@ -118,5 +118,5 @@ def _polyphase_taps(pulse: Pulse, sample_rate: float) -> Iq:
     response = np.fft.irfft(pulse.spectrum(f) * anti_alias * np.exp(-1j * np.pi * f), span * up)
     ticks = np.arange(up) * down - np.arange(-_REACH, down + _REACH)[:, None] * up
     taper = np.clip((_REACH - np.abs(ticks / up - 0.5)) / 3, 0, 1)
-    taps: Iq = (response[ticks % len(response)] * taper * up).astype(np.complex64)
+    taps: IQ = (response[ticks % len(response)] * taper * up).astype(np.complex64)
     return taps

@@ -11,13 +11,13 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from ...core.labels import WIFI
+from ..units import IQ
 from . import dsss, he, ht, legacy, mac, vht
 from .checks import check_choice
 from .coding import ceil_div
-from .ofdm import Iq
 from .pulses import FilteredRectangle, Gaussian, Pulse, RaisedCosine, RootRaisedCosine
 
-LABELS = ("802.11b", "802.11g", "802.11n", "802.11ac", "802.11ax")
 CONTROL_KINDS = ("ack", "cts", "rts", "block_ack")
 
 _TWO_STREAM_SHARE = 0.3
@@ -53,21 +53,21 @@ _M = TypeVar("_M", bound=_Mode)
 _T = TypeVar("_T")
 
 
-def data_packet(label: str, samples: int, rng: np.random.Generator) -> Iq:
+def data_packet(label: str, samples: int, rng: np.random.Generator) -> IQ:
     """A data packet that lasts as nearly `samples` as its format allows.
 
     The rate is drawn from those that can reach that duration, so the shortest packets are fast
     ones and the longest are slow. The same holds for the 802.11b preamble. Streams, guard, LTF
     size, midambles and packet padding are drawn whatever the duration.
     """
-    check_choice("label", label, LABELS)
+    check_choice("label", label, WIFI)
     builders = (_dsss_data, _legacy_data, _ht_data, _vht_data, _he_data)
-    return builders[LABELS.index(label)](max(0, int(samples)), rng)
+    return builders[WIFI.index(label)](max(0, int(samples)), rng)
 
 
-def control_packet(label: str, rng: np.random.Generator, kind: str = "ack") -> Iq:
+def control_packet(label: str, rng: np.random.Generator, kind: str = "ack") -> IQ:
     """An 802.11b or 802.11g control frame, mostly at a basic rate."""
-    check_choice("label", label, LABELS[:2])
+    check_choice("label", label, WIFI[:2])
     check_choice("kind", kind, CONTROL_KINDS)
     receiver, transmitter = _addresses(rng)
     if kind == "ack":
@@ -84,9 +84,9 @@ def control_packet(label: str, rng: np.random.Generator, kind: str = "ack") -> I
     return _send_legacy(frame, legacy.LegacyMode(_pick(_CONTROL_RATES_G, rng)), rng)
 
 
-def beacon_packet(label: str, rng: np.random.Generator) -> Iq:
+def beacon_packet(label: str, rng: np.random.Generator) -> IQ:
     """An 802.11b or 802.11g beacon of 60 to 350 bytes, mostly at the lowest rate."""
-    check_choice("label", label, LABELS[:2])
+    check_choice("label", label, WIFI[:2])
     ssid = bytes(ord("a") + byte % 26 for byte in _random_bytes(3 + _below(17, rng), rng))
     vendor = [mac.element(221, _payload(4 + _below(40, rng), rng)) for _ in range(_below(7, rng))]
     frame = mac.beacon(
@@ -102,20 +102,20 @@ def beacon_packet(label: str, rng: np.random.Generator) -> Iq:
     return _send_legacy(frame, legacy.LegacyMode(_pick(_BEACON_RATES_G, rng)), rng)
 
 
-def _dsss_data(samples: int, rng: np.random.Generator) -> Iq:
+def _dsss_data(samples: int, rng: np.random.Generator) -> IQ:
     choices = [(rate, False) for rate in dsss.RATES] + [(rate, True) for rate in dsss.RATES[1:]]
     modes = (dsss.DsssMode(*choice) for choice in _shuffled(choices, rng))
     mode, length = _fit(modes, samples, mac.DATA_OVERHEAD, dsss.MAX_LENGTH, rng)
     return _send_dsss(_lone_frame(length, rng), mode, rng)
 
 
-def _legacy_data(samples: int, rng: np.random.Generator) -> Iq:
+def _legacy_data(samples: int, rng: np.random.Generator) -> IQ:
     modes = map(legacy.LegacyMode, _shuffled(legacy.RATES, rng))
     mode, length = _fit(modes, samples, mac.DATA_OVERHEAD, legacy.MAX_LENGTH, rng)
     return _send_legacy(_lone_frame(length, rng), mode, rng)
 
 
-def _ht_data(samples: int, rng: np.random.Generator) -> Iq:
+def _ht_data(samples: int, rng: np.random.Generator) -> IQ:
     first, short_guard = 8 * (_streams(rng) - 1), rng.random() < 0.5
     modes = (ht.HtMode(first + mcs, short_guard) for mcs in _shuffled(range(8), rng))
     mode, length = _fit(modes, samples, mac.DATA_OVERHEAD, ht.MAX_LENGTH, rng, legacy.MAX_SAMPLES)
@@ -132,7 +132,7 @@ def _ht_data(samples: int, rng: np.random.Generator) -> Iq:
     )
 
 
-def _vht_data(samples: int, rng: np.random.Generator) -> Iq:
+def _vht_data(samples: int, rng: np.random.Generator) -> IQ:
     streams, short_guard = _streams(rng), rng.random() < 0.5
     modes = (vht.VhtMode(mcs, streams, short_guard) for mcs in _shuffled(range(9), rng))
     mode, length = _fit(modes, samples, _SHORTEST_AMPDU, vht.MAX_LENGTH, rng, legacy.MAX_SAMPLES)
@@ -148,7 +148,7 @@ def _vht_data(samples: int, rng: np.random.Generator) -> Iq:
     )
 
 
-def _he_data(samples: int, rng: np.random.Generator) -> Iq:
+def _he_data(samples: int, rng: np.random.Generator) -> IQ:
     ltf_size, guard_ns = _pick(list(he.LTF_AND_GUARD), rng)
     drawn = he.HeMode(
         streams=_streams(rng),
@@ -213,7 +213,7 @@ def _dsss_mode(rate_mbps: float, short_share: float, rng: np.random.Generator) -
     return dsss.DsssMode(rate_mbps, rate_mbps > 1 and rng.random() < short_share)
 
 
-def _send_dsss(psdu: bytes, mode: dsss.DsssMode, rng: np.random.Generator) -> Iq:
+def _send_dsss(psdu: bytes, mode: dsss.DsssMode, rng: np.random.Generator) -> IQ:
     seed_is_free = mode.rate_mbps <= 2 and not mode.short_preamble  # clause 15 covers these
     return dsss.dsss_packet(
         psdu,
@@ -224,7 +224,7 @@ def _send_dsss(psdu: bytes, mode: dsss.DsssMode, rng: np.random.Generator) -> Iq
     )
 
 
-def _send_legacy(psdu: bytes, mode: legacy.LegacyMode, rng: np.random.Generator) -> Iq:
+def _send_legacy(psdu: bytes, mode: legacy.LegacyMode, rng: np.random.Generator) -> IQ:
     return legacy.legacy_packet(
         psdu, mode, scrambler_seed=1 + _below(127, rng), window_ns=_pick(_WINDOWS_NS, rng)
     )

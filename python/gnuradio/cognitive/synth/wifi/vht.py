@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..units import IQ
 from . import ht, legacy
 from .bits import crc8, pack_fields
 from .checks import check_choice
 from .coding import MCS, N_SERVICE, N_TAIL, bcc_encode, ceil_div, encode_signal, scrambled_data
 from .mac import pad_ampdu
-from .ofdm import STREAM_SHIFTS, Iq, add_pilots, assemble, map_bits, to_field
+from .ofdm import STREAM_SHIFTS, add_pilots, assemble, map_bits, to_field
 
 TONES = ht.TONES
 MAX_LENGTH = 1048575
@@ -56,7 +57,7 @@ def vht_packet(
     uplink: bool = False,
     partial_aid: int = 0,
     txop_ps_not_allowed: bool = False,
-) -> Iq:
+) -> IQ:
     """A VHT single-user packet, as (streams, samples) at 20 MS/s.
 
     psdu: an A-MPDU; the EOF padding that fills the last symbol is added here. uplink: the packet

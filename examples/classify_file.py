@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+# -*- coding: utf-8 -*-
+
+#
+# SPDX-License-Identifier: GPL-3.0
+#
+# GNU Radio Python Flow Graph
+# Title: Classify a file
+# Description: Prints one PDU for each burst in a recording
+# GNU Radio version: 3.10.5.1
+
+from gnuradio import blocks
+from gnuradio import cognitive
+from gnuradio import gr
+from gnuradio.filter import firdes
+from gnuradio.fft import window
+import sys
+import signal
+from argparse import ArgumentParser
+from gnuradio.eng_arg import eng_float, intx
+from gnuradio import eng_notation
+
+
+
+
+class classify_file(gr.top_block):
+
+    def __init__(self, file='', rate=0, model='wifi-stream'):
+        gr.top_block.__init__(self, "Classify a file", catch_exceptions=True)
+
+        ##################################################
+        # Parameters
+        ##################################################
+        self.file = file
+        self.rate = rate
+        self.model = model
+
+        ##################################################
+        # Variables
+        ##################################################
+        self.path = path = file or cognitive.EXAMPLE_RECORDING
+        self.samp_rate = samp_rate = cognitive.open_recording(path, rate or None).sample_rate
+
+        ##################################################
+        # Blocks
+        ##################################################
+
+        self.source = cognitive.recording_source(path, rate=samp_rate, format='')
+        self.printer = blocks.message_debug(False)
+        self.classifier = cognitive.burst_classifier(samp_rate=samp_rate, model=model, threads=1)
+
+
+        ##################################################
+        # Connections
+        ##################################################
+        self.msg_connect((self.classifier, 'pdus'), (self.printer, 'print'))
+        self.connect((self.source, 0), (self.classifier, 0))
+
+
+    def get_file(self):
+        return self.file
+
+    def set_file(self, file):
+        self.file = file
+        self.set_path(self.file or cognitive.EXAMPLE_RECORDING)
+
+    def get_rate(self):
+        return self.rate
+
+    def set_rate(self, rate):
+        self.rate = rate
+        self.set_samp_rate(cognitive.open_recording(self.path, self.rate or None).sample_rate)
+
+    def get_model(self):
+        return self.model
+
+    def set_model(self, model):
+        self.model = model
+
+    def get_path(self):
+        return self.path
+
+    def set_path(self, path):
+        self.path = path
+        self.set_samp_rate(cognitive.open_recording(self.path, self.rate or None).sample_rate)
+
+    def get_samp_rate(self):
+        return self.samp_rate
+
+    def set_samp_rate(self, samp_rate):
+        self.samp_rate = samp_rate
+
+
+
+def argument_parser():
+    description = 'Prints one PDU for each burst in a recording'
+    parser = ArgumentParser(description=description)
+    parser.add_argument(
+        "--file", dest="file", type=str, default='',
+        help="Set SigMF, WAV or raw IQ (default: a generated example) [default=%(default)r]")
+    parser.add_argument(
+        "--rate", dest="rate", type=eng_float, default=eng_notation.num_to_str(float(0)),
+        help="Set Sample rate of raw IQ [default=%(default)r]")
+    parser.add_argument(
+        "--model", dest="model", type=str, default='wifi-stream',
+        help="Set Model name or path [default=%(default)r]")
+    return parser
+
+
+def main(top_block_cls=classify_file, options=None):
+    if options is None:
+        options = argument_parser().parse_args()
+    tb = top_block_cls(file=options.file, rate=options.rate, model=options.model)
+
+    def sig_handler(sig=None, frame=None):
+        tb.stop()
+        tb.wait()
+
+        sys.exit(0)
+
+    signal.signal(signal.SIGINT, sig_handler)
+    signal.signal(signal.SIGTERM, sig_handler)
+
+    tb.start()
+
+    tb.wait()
+
+
+if __name__ == '__main__':
+    main()

@@ -1,0 +1,54 @@
+"""Each job runs without the packages that it should not need."""
+
+from pathlib import Path
+
+import pytest
+from gnuradio import cognitive
+
+QT = ["PyQt5", "gnuradio.qtgui"]
+GNU_RADIO = ["gnuradio.gr", "pmt"]
+TORCH = ["torch", "onnx"]
+
+
+def main_without(blocked, *arguments):
+    return (
+        f"import sys; sys.modules.update(dict.fromkeys({blocked!r}));"
+        f"from gnuradio.cognitive.cli.main import main; sys.exit(main({list(arguments)!r}))"
+    )
+
+
+def test_the_tests_import_this_working_tree():
+    assert Path(cognitive.__file__).is_relative_to(Path(__file__).parents[1])
+
+
+@pytest.mark.parametrize(
+    ("blocked", "arguments"),
+    [
+        (["numpy", *GNU_RADIO, *TORCH], ["--help"]),
+        ([*TORCH, "scipy", "matplotlib"], ["classify", cognitive.EXAMPLE_RECORDING]),
+        (TORCH, ["demo"]),
+        ([*GNU_RADIO, *TORCH], ["generate", "x", "--seconds", "0.001"]),
+        ([*GNU_RADIO, *TORCH], ["evaluate", "--scenes", "1"]),
+        (GNU_RADIO, ["train", "wifi-stream", "--steps", "1"]),
+    ],
+)
+def test_a_command_needs_only_its_own_packages(python, blocked, arguments):
+    result = python("-c", main_without(blocked + QT, *arguments))
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize(
+    ("blocked", "arguments", "cure"),
+    [
+        (TORCH, ["train", "wifi-stream"], "pip install '.[train]'"),
+        (GNU_RADIO, ["classify", cognitive.EXAMPLE_RECORDING], "Install GNU Radio"),
+        (["onnxruntime"], ["classify", cognitive.EXAMPLE_RECORDING], "pip install onnxruntime"),
+        (["gnuradio.cognitive._blocks"], ["demo"], "gnuradio-dev"),
+        (["gnuradio.cognitive._dsp"], ["evaluate"], "pip install ."),
+    ],
+)
+def test_a_missing_package_is_one_line_with_its_cure(python, blocked, arguments, cure):
+    result = python("-c", main_without(blocked, *arguments))
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    assert cure in line

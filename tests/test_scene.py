@@ -40,7 +40,7 @@ def test_snr_is_over_the_whole_band_while_the_transmitter_is_on(ideal):
 
 def test_traffic_has_the_exchanges_of_real_air():
     bursts = [
-        b for _, some in make_scenes(3_000_000, Air(), np.random.default_rng(0)) for b in some
+        b for _, some in make_scenes(10_000_000, Air(), np.random.default_rng(0)) for b in some
     ]
     assert {"beacon", "data", "ack", "block_ack", "rts", "cts", *others.KINDS} <= {
         b.kind for b in bursts

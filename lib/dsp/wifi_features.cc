@@ -15,7 +15,8 @@ namespace {
 
 // Rows of the output.
 constexpr int cycles = 20;
-constexpr int row_powers = 0, row_kurtosis = 16, row_despread = 17, row_spectrum = 18;
+constexpr int row_powers = 0, row_kurtosis = 16, row_despread = 17, row_sync = 18;
+constexpr int row_spectrum = 20;
 constexpr int row_cycles = row_spectrum + 64, row_preamble = row_cycles + 2 * cycles;
 static_assert(row_preamble + 3 + packet_values == wifi_measurements && token == wifi_token);
 
@@ -76,6 +77,7 @@ public:
         d_found.clear();
         std::fill(out + row_preamble * d_tokens, out + wifi_measurements * d_tokens, 0.0f);
         std::fill(d_x, d_x + token, Complex<V>{});
+        std::fill(d_bits, d_bits + token, Complex<V>{});
         for (auto& share : d_share)
             std::fill(share, share + 128, V{});
         for (d_first = d_tokens - lanes<V>; d_first >= 0; d_first -= lanes<V>) {
@@ -96,49 +98,6 @@ public:
 private:
     void put(int row, const V& value) { store(d_out + row * d_tokens + d_first, value); }
 
-    // Each lane's next token: the lanes of `own` move down, and the last is the first of `next`.
-    static V ahead(const V& own, const V& next)
-    {
-        if constexpr (lanes<V> == 4)
-            return shuffle<1, 2, 3, 4>(own, next);
-        else if constexpr (lanes<V> == 8)
-            return shuffle<1, 2, 3, 4, 5, 6, 7, 8>(own, next);
-        else
-            return shuffle<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16>(own, next);
-    }
-
-    template <int... index>
-    static V shuffle(const V& a, const V& b)
-    {
-#ifdef __clang__
-        return __builtin_shufflevector(a, b, index...);
-#else
-        return __builtin_shuffle(a, b, decltype(a < b){index...});
-#endif
-    }
-
-    template <int offset, int... i>
-    static V interleave(const V& a, const V& b, std::integer_sequence<int, i...>)
-    {
-        return shuffle<(offset + i / 2 + i % 2 * lanes<V>)...>(a, b);
-    }
-
-    static void transpose(V* rows)
-    {
-        constexpr int half = lanes<V> / 2;
-        constexpr auto all = std::make_integer_sequence<int, lanes<V>>();
-#pragma GCC unroll 4
-        for (int size = 1; size < lanes<V>; size *= 2) {
-            V mixed[lanes<V>];
-            for (int i = 0; i < half; i++) {
-                mixed[2 * i] = interleave<0>(rows[i], rows[half + i], all);
-                mixed[2 * i + 1] = interleave<half>(rows[i], rows[half + i], all);
-            }
-            for (int i = 0; i < lanes<V>; i++)
-                rows[i] = mixed[i];
-        }
-    }
-
     // d_x[n] becomes sample n of each token, without its token's mean, for n up to two tokens.
     void load_tokens()
     {
@@ -153,10 +112,11 @@ private:
             Complex<V> part{};
             for (int i = 0; i < lanes<V> / 2; i++) {
                 raw[n + i] = {rows[2 * i], rows[2 * i + 1]};
-                part += raw[n + i];
+                part += raw[n + i] - raw[0];
             }
             mean += part * (1.0f / token);
         }
+        mean += raw[0];
         for (int lane = 0; lane < lanes<V>; lane++)
             d_means[d_first + lane] = {mean.re[lane], mean.im[lane]};
         for (int n = 0; n < token; n++) {
@@ -244,18 +204,37 @@ private:
 
     void barker_cycles(const V& power)
     {
-        for (int n = 0; n < token; n += 4) {
+        for (int n = 0; n < token + 20; n += 4) {
             Complex<V> z[4] = {};
 #pragma GCC unroll 20
             for (int k = 0; k < 20; k++)
                 for (int i = 0; i < 4; i++)
                     z[i] += d_x[n + i + k] * d_tables.barker[k];
-            for (int i = 0; i < 4; i++)
+            for (int i = 0; i < 4; i++) {
+                d_despread[n + i] = z[i];
                 d_scratch[n + i] = z[i].norm();
+            }
         }
         const V despread = mean(d_scratch, token);
         put(row_despread, despread / (power + tiny));
         real_cycles(d_scratch, 15, 19, despread);
+        sync(despread);
+    }
+
+    void sync(const V& despread)
+    {
+        for (int n = 0; n < token; n++) {
+            const V scale = 2 / (d_scratch[n + 20] + d_scratch[n] + 4 * despread + tiny);
+            const Complex<V> bit = d_despread[n + 20] * d_despread[n].conj() * scale;
+            if (n < 140)
+                d_bits[token + n] = {ahead(bit.re, d_bits[n].re), ahead(bit.im, d_bits[n].im)};
+            d_bits[n] = bit;
+        }
+        Complex<V> sum{};
+        for (int n = 0; n < token; n++)
+            sum += d_bits[n + 140] * d_bits[n + 60].conj() * d_bits[n];
+        put(row_sync, sum.re / token);
+        put(row_sync + 1, sum.im / token);
     }
 
     // d_share[half][n]: how much of the 32 samples from n fits that half of an L-LTF symbol.
@@ -366,6 +345,7 @@ private:
     }
 
     alignas(64) Complex<V> d_x[packet_samples];
+    Complex<V> d_despread[token + 20], d_bits[token + 140];
     V d_instant[2 * token], d_scratch[token + 32], d_share[4][token + 128];
     cfloat d_packets[lanes<V>][packet_samples];
     const Tables d_tables;

@@ -6,7 +6,7 @@
 
 namespace gr::cognitive::dsp {
 
-constexpr int wifi_measurements = 161;
+constexpr int wifi_measurements = 163;
 constexpr int wifi_token = 256;
 constexpr int wifi_token_multiple = 16;
 

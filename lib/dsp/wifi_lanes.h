@@ -6,6 +6,7 @@
 #include <cmath>
 #include <complex>
 #include <cstring>
+#include <utility>
 
 namespace gr::cognitive::dsp::wifi {
 
@@ -41,6 +42,44 @@ V root(const V& value)
     for (int lane = 0; lane < lanes<V>; lane++)
         out[lane] = std::sqrt(value[lane]);
     return out;
+}
+
+// Lane i of the result is lane first + i / 2 of a, or of b for odd i, when zipping; otherwise it
+// is lane first + i of a followed by b.
+template <int first, bool zip, class V, int... i>
+V shuffle(const V& a, const V& b, std::integer_sequence<int, i...>)
+{
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, (first + (zip ? i / 2 + i % 2 * lanes<V> : i))...);
+#else
+    return __builtin_shuffle(a, b,
+                             decltype(a < b){(first + (zip ? i / 2 + i % 2 * lanes<V> : i))...});
+#endif
+}
+
+// Each lane's next token: the lanes of `own` move down, and the last is the first of `next`.
+template <class V>
+V ahead(const V& own, const V& next)
+{
+    return shuffle<1, false>(own, next, std::make_integer_sequence<int, lanes<V>>());
+}
+
+// Of a square: as many rows as lanes.
+template <class V>
+void transpose(V* rows)
+{
+    constexpr int half = lanes<V> / 2;
+    constexpr auto all = std::make_integer_sequence<int, lanes<V>>();
+#pragma GCC unroll 4
+    for (int size = 1; size < lanes<V>; size *= 2) {
+        V mixed[lanes<V>];
+        for (int i = 0; i < half; i++) {
+            mixed[2 * i] = shuffle<0, true>(rows[i], rows[half + i], all);
+            mixed[2 * i + 1] = shuffle<half, true>(rows[i], rows[half + i], all);
+        }
+        for (int i = 0; i < lanes<V>; i++)
+            rows[i] = mixed[i];
+    }
 }
 
 template <class V>

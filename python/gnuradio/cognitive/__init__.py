@@ -3,9 +3,9 @@
 Names load on first use, so arrays need no GNU Radio and `--help` needs nothing at all.
 """
 
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+
+from .core.lazy import lazy_getattr
 
 __version__ = "0.1.0"
 
@@ -30,10 +30,7 @@ __all__ = list(_MODULES)
 __all__ += ["EXAMPLE_RECORDING"]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+__getattr__ = lazy_getattr(__name__, _MODULES)
 
 
 def __dir__() -> list[str]:

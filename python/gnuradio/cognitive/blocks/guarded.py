@@ -53,7 +53,8 @@ class GuardedBlock(gr.sync_block):
 
     def _stop_flowgraph(self) -> None:
         """Ending this block would leave other branches running, and it has no link to its graph."""
-        edge = re.compile(rf"(^|>){re.escape(self.identifier())}:", re.MULTILINE)
+        edge = re.compile(rf"(^|>){re.escape(self.alias())}:", re.MULTILINE)
         for graph in gc.get_objects():
-            if issubclass(type(graph), gr.top_block) and edge.search(graph.edge_list()):
+            built = issubclass(type(graph), gr.top_block) and "_impl" in vars(graph)
+            if built and edge.search(graph.edge_list()):
                 graph.stop()

@@ -97,7 +97,7 @@ class tprime_classifier(GuardedBlock):
                 raise self._miswired(f"its samples come at {rate / 1e6:g} MS/s")
         if compiled.RESAMPLE_RATIO in tags:
             self._ratio = pmt.to_python(tags[compiled.RESAMPLE_RATIO])
-            self.model.check_rate(self._source_rate * (1 + 1e-5))  # the ratio is rounded
+            self.model.check_rate(float(f"{self._source_rate:.4g}"))  # the ratio is not exact
         if compiled.WINDOW_START in tags:
             if (hop := pmt.to_uint64(tags[compiled.WINDOW_HOP])) != contract.hop:
                 raise self._miswired(f"its windows come {hop} samples apart")

@@ -63,8 +63,11 @@ def _open(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # whole batches run in parallel instead
     options.log_severity_level = 4  # errors arrive as exceptions
+    # A model is one file: any other that it names is sought in a folder that cannot exist.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
     try:
-        # Given bytes, the runtime has no folder in which a model could name other files.
         return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
     except Exception as error:  # the runtime's errors share no narrower base
         raise ModelError(f"{path} does not load as ONNX ({_one_line(error)}). {_cure()}") from error

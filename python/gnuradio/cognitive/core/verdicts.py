@@ -110,6 +110,7 @@ class Judge:
         scores = np.where(seen[:, None], probabilities @ self._plain, probabilities @ self._merged)
         named = scores.copy()
         named[:, self._unknown] = -1
-        is_named = 1 - scores[:, self._unknown] >= self._contract.thresholds.named
+        needed = np.where(seen, 0.5, self._contract.thresholds.named)
+        is_named = 1 - scores[:, self._unknown] >= needed
         best = np.where(is_named, named.argmax(1), self._unknown)
         return best, scores[np.arange(len(best)), best].clip(0, 1)

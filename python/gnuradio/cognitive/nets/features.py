@@ -30,10 +30,10 @@ _CHIP_PERIOD = 20 / 11
 _POOLS = (1, 5, 17)  # tokens over which each cycle is summed
 
 _CYCLE_CHANNELS = 2 * (sum(map(len, _CYCLES.values())) + len(_BARKER_PERIODS) + 1)
-_SIZES = (16, 2, 64, _CYCLE_CHANNELS, PREAMBLE_CHANNELS)
+_SIZES = (16, 2, 2, 64, _CYCLE_CHANNELS, PREAMBLE_CHANNELS)
 MEASUREMENTS = sum(_SIZES)
 FEATURES = (
-    16 + 3 + SLOTS + 2 + 64 + len(_POOLS) * _CYCLE_CHANNELS // 2 + SLOTS + PREAMBLE_CHANNELS - 1
+    16 + 3 + SLOTS + 4 + 64 + len(_POOLS) * _CYCLE_CHANNELS // 2 + SLOTS + PREAMBLE_CHANNELS - 1
 )
 
 
@@ -54,10 +54,31 @@ def _real_cycles(values: Tensor, periods: tuple[float, ...]) -> Pair:
     return _cycles(Pair(values - mean, torch.zeros_like(values)), 1, periods) * (1 / (mean + TINY))
 
 
+def _without_dc(values: Tensor) -> Tensor:
+    """Each token's own, since DC wanders. Starting from a sample makes a constant exactly zero."""
+    first = values[..., :1]
+    return values - (first + (values - first).mean(-1, keepdim=True))
+
+
+def _ahead(x: Pair, samples: int) -> Pair:
+    return x.map(lambda v: functional.pad(v[:, samples:], (0, samples)))
+
+
+def _sync(despread: Pair, mean_power: Tensor) -> Pair:
+    """Descrambles 802.11b's bits, which are all alike in a preamble: (batch, tokens).
+
+    Nothing else marks a packet that follows another at once, at the same rate and power.
+    """
+    later = _ahead(despread, 20)
+    scale = in_blocks(later.norm() + despread.norm(), TOKEN) + 4 * mean_power + TINY
+    bits = (later * despread.conj()) * (2 / scale).flatten(1)
+    return (_ahead(bits, 7 * 20) * _ahead(bits, 3 * 20).conj() * bits).in_blocks(TOKEN).mean()
+
+
 def measure(iq: Tensor) -> Tensor:
     """iq: (batch, samples, 2), unit RMS. Returns (batch, MEASUREMENTS, tokens)."""
     tokens = Pair(iq[..., 0], iq[..., 1]).in_blocks(TOKEN)
-    tokens = tokens.map(lambda v: v - v.mean(-1, keepdim=True))  # DC, even one that wanders
+    tokens = tokens.map(_without_dc)
     x = tokens.map(lambda v: v.flatten(1))
     instant = tokens.norm()
     power = instant.mean(-1, keepdim=True)
@@ -69,7 +90,7 @@ def measure(iq: Tensor) -> Tensor:
 
     cycles = []
     for lag, periods in _CYCLES.items():
-        later = Pair(*(functional.pad(v[:, lag:], (0, lag)) for v in (x.re, x.im)))
+        later = _ahead(x, lag)
         products = (later * x.conj()).in_blocks(TOKEN).in_blocks(16).mean()
         both = (power + in_blocks(later.norm(), TOKEN).mean(-1, keepdim=True)) / 2
         cycles.append(_cycles(products, 16, periods) * (1 / (both + TINY)))
@@ -81,10 +102,13 @@ def measure(iq: Tensor) -> Tensor:
         _real_cycles(instant, (_CHIP_PERIOD,)),
     ]
 
+    despread_mean = despread_power.mean(-1, keepdim=True)
+    sync = _sync(despread, despread_mean)
     sums = [
         in_blocks(instant, 16).mean(-1),
         (instant * scale).square().mean(-1, keepdim=True),
-        despread_power.mean(-1, keepdim=True) * scale,
+        despread_mean * scale,
+        torch.stack([sync.re, sync.im], -1),
         spectrum,
         *(cycle.re for cycle in cycles),
         *(cycle.im for cycle in cycles),
@@ -101,7 +125,8 @@ def _levels(powers: Tensor) -> list[Tensor]:
     """The envelope: within each token, against the window's RMS and against its quietest part."""
     silence = 1e-9
     slots = constant(np.eye(SLOTS).repeat(2, 1) / 2) @ powers
-    power = slots.mean(1, keepdim=True)
+    # As a product, since ONNX Runtime rounds a mean differently at each batch size.
+    power = torch.full((1, SLOTS), 1 / SLOTS) @ slots
     level = torch.log(power + silence)
     # Padding and dropouts, and the tokens that they may reach, say nothing of the noise floor.
     live = functional.pad((power > TINY).float(), (1, 1))
@@ -111,14 +136,14 @@ def _levels(powers: Tensor) -> list[Tensor]:
     return [
         (torch.log(powers + silence) - level).clamp(min=-6) * 0.7,
         level * 0.2,
-        (level - torch.log(floor)).clamp(-1, 12) * 0.2,
+        torch.log((power + silence) / floor).clamp(-1, 12) * 0.2,
         (above - floor) / (above + floor) * 2,
     ]
 
 
 def describe(measurements: Tensor) -> Tensor:
     """(batch, MEASUREMENTS, tokens) to (batch, FEATURES, tokens), each of about unit size."""
-    powers, moments, spectrum, cycles, preamble = measurements.split(list(_SIZES), 1)
+    powers, moments, sync, spectrum, cycles, preamble = measurements.split(list(_SIZES), 1)
     tokens = int(measurements.shape[2])
 
     pooled = []
@@ -140,6 +165,7 @@ def describe(measurements: Tensor) -> Tensor:
             torch.log(moments[:, :1] + 0.5),
             torch.log(torch.cat([moments[:, 1:], spectrum], 1) + 1e-4) * 0.5,
             torch.log(torch.cat(pooled, 1) + 1) * 0.5,
+            sync * 30,
             *starts,
             score * 3,
             (preamble[:, 2:] * 3).clamp(-6, 6),  # ratios have no bound beside silence

@@ -100,7 +100,7 @@ def _collide(packet: IQ, rng: Rng) -> None:
     """At times, a narrow signal comes and goes within a long packet."""
     if len(packet) > 2500 and rng.random() < 0.3:
         length = int(rng.integers(500, len(packet) - 1500))
-        other = traffic.other_signal(rng.choice(["bluetooth", "zigbee", "tone"]), length, rng)[0]
+        (other,), _ = traffic.other_signal(("bluetooth", "zigbee", "tone"), length, rng)
         level = power(packet) ** 0.5 * amplitude(rng.uniform(-15, 6))
         _add(
             packet,
@@ -166,9 +166,9 @@ def make_scene(samples: int, air: Air, rng: Rng) -> tuple[IQ, list[Burst]]:
     iq = noise(samples, rng) if air.ideal else receiver.noise_floor(samples, rx_filter, rng)
     bursts = list(_add_traffic(iq, air, stations, rng)) if air.labels else []
     if air.steady_db is not None:
-        kind = air.kinds[rng.integers(len(air.kinds))]
+        chains, kind = traffic.other_signal(air.kinds, samples, rng)
         station = replace(_draw_station(air, rx_filter, rng), snr_db=air.steady_db, settle_db=0.0)
-        _add(iq, _receive(traffic.other_signal(kind, samples, rng), station, rng), -SPREAD)
+        _add(iq, _receive(chains, station, rng), -SPREAD)
         bursts = _between(bursts, Burst(0, samples, UNKNOWN, kind, air.steady_db))
     if not air.ideal:
         if air.harsh and rng.random() < 0.5:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..core.labels import UNKNOWN
 from . import others, wifi
-from .units import IQ, Rng, log_uniform
+from .units import IQ, Rng, amplitude, log_uniform, unit_power
 
 STATIONS = 4
 
@@ -22,8 +22,14 @@ class Transmission:
     station: int
 
 
-def other_signal(kind: str, samples: int, rng: Rng) -> IQ:
-    return _MAKERS[kind](samples, rng)[None]
+def other_signal(kinds: Sequence[str], samples: int, rng: Rng) -> tuple[IQ, str]:
+    """One of `kinds`, or at times two at once. Returns (1, samples), and the stronger's kind."""
+    first, second = (kinds[index] for index in rng.integers(len(kinds), size=2))
+    iq = unit_power(_MAKERS[first](samples, rng))
+    if rng.random() < 0.25:
+        weaker = unit_power(_MAKERS[first if rng.random() < 0.4 else second](samples, rng))
+        iq += weaker * amplitude(rng.uniform(-10, 0))
+    return iq[None], first
 
 
 def _length(label: str, rng: Rng) -> int:
@@ -69,8 +75,7 @@ def transmissions(
         station = int(rng.integers(STATIONS))
         wait = sifs + rng.exponential(mean_gap)
         if label == UNKNOWN:
-            kind = kinds[rng.integers(len(kinds))]
-            chains = other_signal(kind, round(log_uniform(600, 40_000, rng)), rng)
+            chains, kind = other_signal(kinds, round(log_uniform(600, 40_000, rng)), rng)
             yield Transmission(max(gap(wait), sifs), chains, label, kind, station)
             continue
         for chains, name, kind, reply in _exchange(label, rng):

@@ -25,7 +25,7 @@ _TRIALS = {
     "gap_slots": (2.0, 4.0, 8.0, 16.0),
     "mean_busy": (0.75, 0.8, 0.85, 0.9),
     "preamble": (0.1, 0.2, 0.35, 0.65),
-    "named": (0.6, 0.7, 0.8, 0.9),
+    "named": (0.85, 0.9, 0.95),  # never lower: real air holds stranger signals than ours
 }
 
 

@@ -100,6 +100,31 @@ def test_a_jammer_is_reported_every_10_ms(model, kind):
     assert sum(v.sample_count for v in verdicts) == pytest.approx(len(jammer), abs=100)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_wild_samples_give_ordered_finite_verdicts(model, scene, seed):
+    rng = np.random.default_rng(seed)
+    iq = scene[0][: rng.integers(1, 100_000)].copy()
+    for start in rng.integers(0, len(iq), 40):
+        piece = iq[start : start + int(10 ** rng.uniform(0, 4))]
+        if rng.random() < 0.5:
+            piece[:] = rng.choice([0, 1, 1e-40, 3e38, np.inf, np.nan])
+        else:
+            piece[:] = noise(len(piece), rng) * 10 ** rng.uniform(-12, 3)
+    end = 0
+    for verdict in classify(iq, rng.choice([18e6, RATE, 30.72e6]), model):
+        assert end <= verdict.sample_start
+        end = verdict.sample_start + verdict.sample_count
+        assert verdict.sample_start < end <= len(iq)
+        assert 0 <= verdict.confidence <= 1
+        assert np.isfinite(verdict.power_dbfs)
+
+
+@pytest.mark.parametrize("length", range(9000, 9005))
+def test_no_span_outlasts_a_resampled_file(model, length):
+    (verdict,) = classify(resample_poly(packet("802.11g", 9000), 25, 16)[:length], 31.25e6, model)
+    assert length - 2 <= verdict.sample_start + verdict.sample_count <= length
+
+
 def test_nan_spoils_only_itself_and_is_reported(model, caplog):
     iq = on_air(2000, packet("802.11n", 2000), 6000, packet("802.11g", 2000), 2000) + 0.5
     iq[5000:8000], iq[9000] = np.nan, np.inf

@@ -57,7 +57,7 @@ def files(scene, tmp_path):
 def test_every_container_gives_the_verdicts_of_the_python_twin(command, files, model, arguments):
     result = command("classify", *arguments, "--json")
     assert json_spans(result) == spans(cognitive.classify(files, 20e6, model))
-    assert "MS/s" in result.stderr
+    assert "Classified 10.0 ms of air" in result.stderr
 
 
 def test_people_get_a_table(command, files, model):

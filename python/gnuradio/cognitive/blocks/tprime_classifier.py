@@ -44,7 +44,7 @@ class tprime_classifier(GuardedBlock):
         self._on_verdicts = on_verdicts
         self._judge = Judge(self._contract)
         self._ratio = (1, 1)
-        self._offset: int | None = None  # of the next window, at the model's rate
+        self._sliced = False
         self._rx_freq = self._rx_time = pmt.PMT_NIL
         self._timed_offset = 0
         self._warned_of_nan = False
@@ -66,8 +66,6 @@ class tprime_classifier(GuardedBlock):
             self._publish(
                 self._judge.push(outputs[first:end], windows[first:end], gains[first:end], valid)
             )
-            assert self._offset is not None
-            self._offset += (end - first) * self._contract.hop
         # GNU Radio's queues have no limit, and may drop what they hold when the stream ends.
         limit = 0 if len(windows) in ends else _QUEUE_LIMIT
         self._subscribers_alive = self._subscribers_alive and compiled.drain_subscribers(
@@ -101,14 +99,14 @@ class tprime_classifier(GuardedBlock):
         if compiled.WINDOW_START in tags:
             if (hop := pmt.to_uint64(tags[compiled.WINDOW_HOP])) != contract.hop:
                 raise self._miswired(f"its windows come {hop} samples apart")
-            self._offset = pmt.to_uint64(tags[compiled.WINDOW_START])
-            self._judge.restart(self._offset, self._ratio)
-        if self._offset is None:
+            self._judge.restart(pmt.to_uint64(tags[compiled.WINDOW_START]), self._ratio)
+            self._sliced = True
+        if not self._sliced:
             raise self._miswired("its windows do not come from iq_slicer")
         if compiled.GAP in tags:
             self._rx_time = pmt.PMT_NIL  # a count of samples no longer gives the time
         if compiled.RX_TIME in tags:
-            self._rx_time, self._timed_offset = tags[compiled.RX_TIME], self._offset
+            self._rx_time, self._timed_offset = tags[compiled.RX_TIME], self._judge.offset
         self._rx_freq = tags.get(compiled.RX_FREQ, self._rx_freq)
         if compiled.BAD_SAMPLES in tags and not self._warned_of_nan:
             self._warned_of_nan = True

@@ -69,7 +69,7 @@ class VerdictPrinter:
             for name, n in sorted(self._samples.items())
         ]
         rows.append(("idle", "", f"{max(1 - self._samples.total() / samples, 0):.1%}"))
-        return (
-            f"\n{table(rows)}\n\nClassified {samples / self._sample_rate * 1e3:,.1f} ms of air in "
-            f"{elapsed_s * 1e3:,.1f} ms ({samples / elapsed_s / 1e6:.1f} MS/s)."
-        )
+        # Over a shorter run, the speed would be mostly the flowgraph's start-up.
+        speed = f", at {samples / elapsed_s / 1e6:.1f} MS/s" if samples >= 10**7 else ""
+        air_ms = samples / self._sample_rate * 1e3
+        return f"\n{table(rows)}\n\nClassified {air_ms:,.1f} ms of air{speed}."

@@ -67,8 +67,9 @@ def _busy_air(seed: int) -> IQ:
 def _command(path: Path, model: str) -> tuple[float, float]:
     """Runs `classify`. Returns the seconds to its first verdict and its peak memory in MB."""
     argv = [sys.executable, "-m", __package__, "classify", str(path), "--json", f"--model={model}"]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}  # the same installation as ours
     started = time.perf_counter()
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+    with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         assert child.stdout and child.stderr
         child.stdout.readline()
         first_s, peak_kb = time.perf_counter() - started, 0

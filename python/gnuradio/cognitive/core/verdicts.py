@@ -60,6 +60,7 @@ class Judge:
         """
         self._tracker.restart(offset)
         self._ratio = ratio
+        self.offset = offset  # of the next window
 
     def push(
         self,
@@ -74,6 +75,7 @@ class Judge:
         if it ends the stretch, which also finishes any open burst.
         """
         bursts = self._tracker.push(outputs, windows, gains, valid)
+        self.offset += len(windows) * self._contract.hop
         count = len(bursts["start"])
         if not count:
             return []
@@ -84,6 +86,8 @@ class Judge:
         up, down = self._ratio
         starts = bursts["start"] * down // up
         ends = (bursts["start"] + bursts["count"]) * down // up
+        if valid is not None:  # the resampler's last sample may outlast the source's
+            ends = ends.clip(max=(self.offset - self._contract.hop + valid - 1) * down // up + 1)
         columns = (
             starts.tolist(),
             (ends - starts).tolist(),

@@ -1,5 +1,7 @@
 """The shipped model on generated signals, through the Python function."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from comparing import kept, spans
@@ -119,10 +121,20 @@ def test_wild_samples_give_ordered_finite_verdicts(model, scene, seed):
         assert np.isfinite(verdict.power_dbfs)
 
 
-@pytest.mark.parametrize("length", range(9000, 9005))
+@pytest.mark.parametrize("length", range(9040, 9045))
 def test_no_span_outlasts_a_resampled_file(model, length):
     (verdict,) = classify(resample_poly(packet("802.11g", 9000), 25, 16)[:length], 31.25e6, model)
     assert length - 2 <= verdict.sample_start + verdict.sample_count <= length
+
+
+def test_a_neighbours_packets_are_not_named_by_a_misread_preamble(model):
+    air = Air(labels=("802.11n", "802.11ac"), neighbours=4)
+    said = Counter()
+    for outcome, count in score_air(air, 20, (77,), model).outcomes.items():
+        if outcome.label != "802.11g":
+            said[outcome.said] += count
+    assert said["802.11n"] + said["802.11ac"] < 0.02 * said.total()
+    assert said["802.11n/ac"] > 0.6 * said.total()
 
 
 def test_nan_spoils_only_itself_and_is_reported(model, caplog):

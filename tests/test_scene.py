@@ -57,6 +57,17 @@ def test_channels_have_their_published_delay_spread(name, rms_ns):
     assert np.sqrt(powers @ delays**2 - (powers @ delays) ** 2) == pytest.approx(rms_ns, rel=0.05)
 
 
+def test_a_neighbour_is_heard_at_its_offset_and_does_not_alias():
+    air = Air((40, 40), ("802.11g",), channels=("none",), ideal=True, neighbours=4)
+    iq, bursts = make_scene(100_000, air, np.random.default_rng(0))
+    assert len({burst.offset_hz for burst in bursts}) > 1
+    for burst in bursts:
+        spectrum = np.abs(np.fft.fft(iq[burst.start : burst.start + burst.count])) ** 2
+        distance_hz = np.abs(np.fft.fftfreq(burst.count, 1 / SAMPLE_RATE) - burst.offset_hz)
+        assert abs(burst.offset_hz) > 0.9e6
+        assert spectrum[distance_hz > 8.6e6].sum() < 0.03 * spectrum.sum()
+
+
 def test_a_flat_channel_changes_nothing():
     iq = noise(3000, np.random.default_rng(0))
     out = channel.propagate(iq[None], np.ones((1, channel.BINS), np.complex64))

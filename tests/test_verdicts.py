@@ -5,6 +5,7 @@ import pytest
 from comparing import spans
 
 from gnuradio.cognitive.core.labels import CLASSES
+from gnuradio.cognitive.core.native import dsp
 from gnuradio.cognitive.core.verdicts import Judge
 from gnuradio.cognitive.nets.wifi_stream import Shape
 from gnuradio.cognitive.train.wifi_stream import make_contract
@@ -42,7 +43,8 @@ class Stream:
             outputs = np.array([rows[:, s // 256 : s // 256 + 64] for s in some])
             windows = np.array([self.iq[s : s + CONTRACT.window] for s in some])
             valid = self.samples - some[-1] if some[-1] == starts[-1] else None
-            out += judge.push(outputs, windows, np.full(len(some), gain), valid)
+            energies = dsp.slot_energies(windows, np.full(len(some), gain), CONTRACT.slot)
+            out += judge.push(outputs, energies, valid)
         return out
 
 
@@ -67,8 +69,15 @@ def test_a_doubtful_dip_is_bridged_and_a_sure_gap_is_not():
     stream = Stream(9000).burst(320, 6400, "802.11b")
     stream.busy[100:110] = 0.45
     assert len(stream.verdicts()) == 1
-    stream.busy[100:110] = 0
+    stream.busy[100:110], stream.iq[3200:3520], stream.iq[:320] = 0, 0.1, 0.1
     assert len(stream.verdicts()) == 2
+
+
+def test_a_burst_with_no_start_and_the_power_of_idle_air_is_dropped():
+    stream = Stream(20_000).burst(6400, 6400, "unknown", marked=False)
+    assert stream.verdicts() == []
+    stream.iq[6400:12_800] = 1.1
+    assert len(stream.verdicts()) == 1
 
 
 def test_a_blip_is_dropped():

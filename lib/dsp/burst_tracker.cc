@@ -1,6 +1,7 @@
 #include "burst_tracker.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gr::cognitive::dsp {
 namespace {
@@ -12,6 +13,8 @@ constexpr std::size_t reach = 4; // slots on each side that deciding on a start 
 constexpr int head_from = 128, head_to = 768;
 
 constexpr float sure = 0.9f; // a slot this likely to be busy needs no help
+
+} // namespace
 
 float energy(const std::complex<float>* iq, int count)
 {
@@ -29,8 +32,6 @@ float energy(const std::complex<float>* iq, int count)
     return total;
 }
 
-} // namespace
-
 void BurstTracker::restart(std::int64_t offset)
 {
     d_slots.clear();
@@ -39,11 +40,11 @@ void BurstTracker::restart(std::int64_t offset)
     d_offset = offset;
     d_first_window = true;
     d_open = false;
-    d_floor = 0;
+    d_floor = d_floor_slots = 0;
+    d_marked = -1;
 }
 
-void BurstTracker::push(
-    const float* output, const std::complex<float>* iq, double gain, int valid, Bursts& out)
+void BurstTracker::push(const float* output, const double* energies, int valid, Bursts& out)
 {
     const BurstRule& rule = d_rule;
     const int tokens = rule.window / rule.token, slots = rule.token / rule.slot;
@@ -58,7 +59,7 @@ void BurstTracker::push(
     for (int t = from / rule.token; t * rule.token < to; t++)
         for (int s = 0, at = t * rule.token; s < slots && at < to; s++, at += rule.slot) {
             const int samples = std::min(rule.slot, to - at), cell = s * tokens + t;
-            const double slot_energy = energy(iq + at, samples) * gain * gain;
+            const double slot_energy = energies[t * slots + s];
             d_slots.push_back({busy[cell], start[cell], preamble[t], samples, slot_energy});
             for (int c = 0; c < rule.classes; c++)
                 d_classes.push_back(output[c * tokens + t]);
@@ -108,8 +109,10 @@ void BurstTracker::decide(std::size_t index, Bursts& out)
 {
     Slot& slot = d_slots[index];
     float* classes = &d_classes[index * d_rule.classes];
-    if (starts_at(index))
+    if (starts_at(index)) {
         close(false, out);
+        d_marked = d_offset;
+    }
     if (slot.busy < sure && holds(slot)) {
         slot.busy = 1;
         for (int c = 0; c < d_rule.classes; c++)
@@ -117,8 +120,10 @@ void BurstTracker::decide(std::size_t index, Bursts& out)
     }
     if (!(slot.busy > d_rule.busy)) {
         const double power = slot.energy / slot.samples;
-        if (!d_open && power > 0)
-            d_floor += (power - d_floor) / (d_floor > 0 ? 16 : 1);
+        if (!d_open && power > 0) {
+            d_floor_slots = std::min(d_floor_slots + 1, 64);
+            d_floor += (power - d_floor) / d_floor_slots;
+        }
         d_idle += 1 - slot.busy / d_rule.busy;
         d_idle_energy += slot.energy;
         if (!(d_idle < d_rule.gap))
@@ -162,15 +167,23 @@ void BurstTracker::open(bool follows)
     d_open = true;
 }
 
+// Noise sometimes fools the model for a whole window. Such a burst has no start, and the same
+// power as the idle air before it.
+bool BurstTracker::is_doubtful(const Tally& burst) const
+{
+    const bool marked = d_marked >= 0 && burst.first - d_marked <= head_from;
+    const bool level = std::abs(burst.energy / burst.samples - d_floor) < 0.1 * d_floor;
+    return (level && !marked) || burst.samples < d_rule.shortest ||
+           burst.busy < d_rule.mean_busy * burst.busy_slots;
+}
+
 void BurstTracker::close(bool continues, Bursts& out)
 {
     if (!d_open)
         return;
     d_open = false;
     const Tally& burst = d_burst;
-    const bool weak =
-        burst.samples < d_rule.shortest || burst.busy < d_rule.mean_busy * burst.busy_slots;
-    if (weak && !burst.follows && !continues)
+    if (!burst.follows && !continues && is_doubtful(burst))
         return;
     out.start.push_back(burst.first);
     out.count.push_back(burst.samples);

@@ -27,6 +27,9 @@ struct Bursts {
     std::vector<float> head, body; // (bursts, classes): mean probabilities of preamble and whole
 };
 
+// The sum of |x|^2.
+float energy(const std::complex<float>* iq, int count);
+
 class BurstTracker
 {
 public:
@@ -37,11 +40,10 @@ public:
     // Starts a stretch of unbroken samples, whose first window begins at `offset`.
     void restart(std::int64_t offset);
 
-    // Takes the next window. output: (classes + 1 + 2 * slots in a token, tokens). iq: the
-    // normalised window, and gain the amplitude taken out of it. valid: its real samples if it is
-    // the stretch's last window, else negative. Finished bursts are appended to `out`.
-    void
-    push(const float* output, const std::complex<float>* iq, double gain, int valid, Bursts& out);
+    // Takes the next window. output: (classes + 1 + 2 * slots in a token, tokens). energies: of
+    // each slot, at the source's scale. valid: the window's real samples if it is the stretch's
+    // last, else negative. Finished bursts are appended to `out`.
+    void push(const float* output, const double* energies, int valid, Bursts& out);
 
 private:
     struct Slot {
@@ -61,6 +63,7 @@ private:
     void decide(std::size_t index, Bursts& out);
     bool starts_at(std::size_t index) const;
     bool holds(const Slot& slot) const;
+    bool is_doubtful(const Tally& burst) const;
     void open(bool follows);
     void close(bool continues, Bursts& out);
 
@@ -72,6 +75,8 @@ private:
     bool d_first_window = true, d_open = false;
     Tally d_burst;
     double d_floor = 0; // the mean power of recent idle slots, or 0 before the first
+    int d_floor_slots = 0;
+    std::int64_t d_marked = -1; // the offset of the latest start
     double d_idle = 0, d_idle_energy = 0; // since the open burst's last busy slot
 };
 

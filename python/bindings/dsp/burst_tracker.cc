@@ -44,22 +44,37 @@ dsp::BurstTracker make(int window,
                               mean_busy, shortest, longest});
 }
 
+Array<double> slot_energies(const Array<std::complex<float>>& iq, const Array<double>& gains, int slot)
+{
+    if (iq.ndim() != 2 || iq.shape(0) != gains.size() || slot < 1 || iq.shape(1) % slot)
+        throw py::value_error("Pass windows (n, samples) of whole slots, and n gains.");
+    const py::ssize_t slots = iq.shape(1) / slot;
+    Array<double> out({gains.size(), slots});
+    const std::complex<float>* from = iq.data();
+    double* to = out.mutable_data();
+    for (py::ssize_t w = 0; w < gains.size(); w++) {
+        const double scale = gains.data()[w] * gains.data()[w];
+        for (py::ssize_t s = 0; s < slots; s++, from += slot)
+            *to++ = dsp::energy(from, slot) * scale;
+    }
+    return out;
+}
+
 py::dict push(dsp::BurstTracker& tracker,
               const Array<float>& outputs,
-              const Array<std::complex<float>>& iq,
-              const Array<double>& gains,
+              const Array<double>& energies,
               std::optional<int> valid)
 {
     const dsp::BurstRule& rule = tracker.rule();
-    const py::ssize_t windows = gains.size();
+    const py::ssize_t windows = outputs.shape(0), slots = rule.window / rule.slot;
     const py::ssize_t size =
         py::ssize_t(rule.classes + 1 + 2 * rule.token / rule.slot) * (rule.window / rule.token);
-    if (outputs.size() != windows * size || iq.size() != windows * rule.window ||
+    if (outputs.size() != windows * size || energies.size() != windows * slots ||
         valid.value_or(0) < 0 || valid.value_or(0) > rule.window)
-        throw py::value_error("Outputs, samples and gains must describe the same windows.");
+        throw py::value_error("Outputs and energies must describe the same windows.");
     dsp::Bursts out;
     for (py::ssize_t w = 0; w < windows; w++)
-        tracker.push(outputs.data() + w * size, iq.data() + w * rule.window, gains.data()[w],
+        tracker.push(outputs.data() + w * size, energies.data() + w * slots,
                      w == windows - 1 ? valid.value_or(-1) : -1, out);
     return py::dict("start"_a = to_array(out.start), "count"_a = to_array(out.count),
                     "power"_a = to_array(out.power), "continues"_a = to_array(out.continues),
@@ -72,7 +87,8 @@ const bindings::registration registered([](py::module_& module) {
         .def(py::init(&make), "window"_a, "context"_a, "token"_a, "slot"_a, "classes"_a,
              "unknown"_a, "busy"_a, "start"_a, "gap"_a, "mean_busy"_a, "shortest"_a, "longest"_a)
         .def("restart", &dsp::BurstTracker::restart, "offset"_a)
-        .def("push", &push, "outputs"_a, "iq"_a, "gains"_a, "valid"_a);
+        .def("push", &push, "outputs"_a, "energies"_a, "valid"_a);
+    module.def("slot_energies", &slot_energies, "iq"_a, "gains"_a, "slot"_a, "The sums of |x|^2 (windows, slots) before each window's gain was taken out.");
 });
 
 } // namespace

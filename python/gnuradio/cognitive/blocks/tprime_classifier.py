@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import ModelError
 from ..core.model import DEFAULT_MODEL, Model
+from ..core.native import dsp
 from ..core.verdicts import Judge, Verdict
 from .guarded import GuardedBlock
 from .native import compiled, pmt
@@ -54,6 +55,7 @@ class tprime_classifier(GuardedBlock):
         windows = input_items[0]
         gains, events = self._read_tags(len(windows))
         outputs = self.model.run(windows)
+        energies = dsp.slot_energies(windows, gains, self._contract.slot)
         ends = [index + 1 for index, tags in events.items() if compiled.WINDOW_VALID in tags]
         for first, end in pairwise(sorted({0, len(windows), *events, *ends})):
             tags = events.get(first, {})
@@ -63,9 +65,7 @@ class tprime_classifier(GuardedBlock):
                 if compiled.WINDOW_VALID in tags
                 else None
             )
-            self._publish(
-                self._judge.push(outputs[first:end], windows[first:end], gains[first:end], valid)
-            )
+            self._publish(self._judge.push(outputs[first:end], energies[first:end], valid))
         # GNU Radio's queues have no limit, and may drop what they hold when the stream ends.
         limit = 0 if len(windows) in ends else _QUEUE_LIMIT
         self._subscribers_alive = self._subscribers_alive and compiled.drain_subscribers(

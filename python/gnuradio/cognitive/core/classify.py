@@ -13,6 +13,7 @@ from . import frontend
 from .contract import Contract
 from .errors import RecordingError
 from .model import DEFAULT_MODEL, Model
+from .native import dsp
 from .verdicts import Judge, Verdict
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,8 @@ def classify_chunks(
     bad_samples = 0
     for batch in model_windows(chunks, sample_rate, model.contract, _BATCH * model.threads):
         bad_samples += batch.bad_samples
-        yield from judge.push(model.run(batch.iq), batch.iq, batch.gains, batch.valid)
+        energies = dsp.slot_energies(batch.iq, batch.gains, model.contract.slot)
+        yield from judge.push(model.run(batch.iq), energies, batch.valid)
     if bad_samples:
         logger.warning("Some samples were NaN or infinite, and were read as silence.")
 

@@ -35,7 +35,7 @@ class Thresholds:
     mean_busy: float = 0.7
     shortest: int = 160  # samples
     preamble: float = 0.5  # above this, a burst takes its preamble's label
-    named: float = 0.8  # without one, it is `unknown` unless this likely to be in a named class
+    named: float = 0.9  # without one, it is `unknown` unless this likely to be in a named class
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():

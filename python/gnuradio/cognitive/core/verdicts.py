@@ -65,17 +65,16 @@ class Judge:
     def push(
         self,
         outputs: NDArray[np.float32],
-        windows: NDArray[np.complex64],
-        gains: NDArray[np.float64],
+        energies: NDArray[np.float64],
         valid: int | None,
     ) -> list[Verdict]:
         """The bursts that these windows finish.
 
-        gains: the amplitude taken out of each window. valid: the real samples in the last window
-        if it ends the stretch, which also finishes any open burst.
+        energies: from `dsp.slot_energies`. valid: the real samples in the last window if it ends
+        the stretch, which also finishes any open burst.
         """
-        bursts = self._tracker.push(outputs, windows, gains, valid)
-        self.offset += len(windows) * self._contract.hop
+        bursts = self._tracker.push(outputs, energies, valid)
+        self.offset += len(outputs) * self._contract.hop
         count = len(bursts["start"])
         if not count:
             return []

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core.labels import CLASSES, UNKNOWN
 from . import impairments, others, receiver, traffic, variants
-from .channel import BINS, CHANNELS, SPREAD, draw_response, propagate
-from .units import IQ, Rng, amplitude, log_uniform, noise, power, shift, unit_power
+from .channel import BINS, CHANNELS, FREQUENCIES_HZ, SPREAD, draw_response, propagate
+from .units import IQ, SAMPLE_RATE, Rng, amplitude, log_uniform, noise, power, shift, unit_power
 
 #: The noise floor of every scene, which leaves room for bursts 45 dB above it.
 NOISE_DBFS = -60.0
@@ -22,6 +22,7 @@ class Burst:
     kind: str  # data, ack, beacon, bluetooth, ...
     snr_db: float  # over the whole sampled band, while the transmitter is on
     missing: int = 0  # samples cut from the packet's start
+    offset_hz: float = 0.0  # of its channel from the receiver's
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,8 @@ class Air:
     mean_gap: float = 2500.0  # mean backoff between exchanges, in samples
     packed: bool = False  # packets sit back to back
     ideal: bool = False  # radios have no impairments, and the noise is white
-    harsh: bool = (
-        False  # adds what spoils a stated SNR: collisions, gain drift, a starved converter
-    )
+    harsh: bool = False  # collisions, gain drift and a starved converter spoil the stated SNRs
+    neighbours: int = 0  # stations that are not on the receiver's channel
     cut_share: float = 0.0  # the share of packets that lose their start
     whole: bool = True  # the scene's edges cut no packet
     steady_db: float | None = None  # SNR of an `unknown` signal that never stops
@@ -47,6 +47,7 @@ class Air:
 class _Station:
     snr_db: float
     response: IQ
+    channel_hz: float = 0.0
     clock_ppm: float = 0.0
     offset_hz: float = 0.0
     backoff_db: float | None = None
@@ -55,9 +56,16 @@ class _Station:
     settle_db: float = 0.0
 
 
-def _draw_station(air: Air, rx_filter: IQ, rng: Rng) -> _Station:
+def _draw_station(air: Air, rx_filter: IQ, rng: Rng, neighbour: bool = False) -> _Station:
     channel = air.channels[rng.integers(len(air.channels))]
-    station = _Station(rng.uniform(*air.snr_db), draw_response(channel, 2, rng) * rx_filter)
+    bins = 0
+    if neighbour:  # one or two channels away, or a receiver tuned off the centre
+        bins = round(
+            rng.choice([5e6, 10e6, rng.uniform(1e6, 5e6)]) / FREQUENCIES_HZ[1]
+        ) * rng.choice([-1, 1])
+    channel_hz = bins * FREQUENCIES_HZ[1]
+    heard = np.roll(rx_filter, -bins) * (np.abs(FREQUENCIES_HZ + channel_hz) <= SAMPLE_RATE / 2)
+    station = _Station(rng.uniform(*air.snr_db), draw_response(channel, 2, rng) * heard, channel_hz)
     if air.ideal:
         return station
     # The standard allows 20 or 25 ppm at each end, but cheap receivers are further off.
@@ -81,8 +89,8 @@ def _receive(chains: IQ, station: _Station, rng: Rng) -> IQ:
         chains = chains + np.complex64(station.leakage * power(chains) ** 0.5)
     delay = rng.uniform(-0.5, 0.5) if station.clock_ppm else 0.0
     iq = propagate(chains, station.response[: len(chains)], delay, station.clock_ppm)
-    if station.offset_hz:
-        iq = shift(iq, station.offset_hz)
+    if offset_hz := station.channel_hz + station.offset_hz:
+        iq = shift(iq, offset_hz)
     if station.linewidth:
         iq = impairments.phase_noise(iq, station.linewidth, rng)
     if station.settle_db:
@@ -146,7 +154,10 @@ def _add_traffic(scene: IQ, air: Air, stations: list[_Station], rng: Rng) -> Ite
         _add(scene, iq, start - cut - SPREAD)
         first = max(start, 0)
         count = min(end, len(scene)) - first
-        yield Burst(first, count, sent.label, sent.kind, station.snr_db, cut + first - start)
+        missing = cut + first - start
+        yield Burst(
+            first, count, sent.label, sent.kind, station.snr_db, missing, station.channel_hz
+        )
 
 
 def _between(bursts: list[Burst], steady: Burst) -> list[Burst]:
@@ -162,7 +173,9 @@ def _between(bursts: list[Burst], steady: Burst) -> list[Burst]:
 def make_scene(samples: int, air: Air, rng: Rng) -> tuple[IQ, list[Burst]]:
     """One receiver hears a few stations. Returns the samples and their bursts, in order."""
     rx_filter = np.ones(BINS, np.complex64) if air.ideal else receiver.draw_filter(rng)
-    stations = [_draw_station(air, rx_filter, rng) for _ in range(traffic.STATIONS)]
+    stations = [
+        _draw_station(air, rx_filter, rng, n < air.neighbours) for n in range(traffic.STATIONS)
+    ]
     iq = noise(samples, rng) if air.ideal else receiver.noise_floor(samples, rx_filter, rng)
     bursts = list(_add_traffic(iq, air, stations, rng)) if air.labels else []
     if air.steady_db is not None:

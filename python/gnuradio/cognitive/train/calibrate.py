@@ -10,6 +10,7 @@ from ..core.classify import model_windows
 from ..core.contract import Contract, Thresholds
 from ..core.labels import CLASSES, WIFI
 from ..core.model import Model
+from ..core.native import dsp
 from ..core.verdicts import Judge
 from ..nets.wifi_stream import WifiStream
 from ..synth.scene import make_scene
@@ -20,12 +21,12 @@ from .scoring import Score, score
 
 _SCENE_WINDOWS = 12
 _TRIALS = {
-    "start": (0.1, 0.15, 0.2, 0.3, 0.4),
-    "busy": (0.3, 0.4, 0.6),
+    "start": (0.15, 0.2, 0.3, 0.4, 0.5),
+    "busy": (0.4, 0.5, 0.6),
     "gap_slots": (2.0, 4.0, 8.0, 16.0),
     "mean_busy": (0.75, 0.8, 0.85, 0.9),
-    "preamble": (0.1, 0.2, 0.35, 0.65),
-    "named": (0.85, 0.9, 0.95),  # never lower: real air holds stranger signals than ours
+    "preamble": (0.2, 0.35, 0.5, 0.65),
+    "named": (0.9, 0.95),  # never lower: real air holds stranger signals than ours
 }
 
 
@@ -46,32 +47,41 @@ def fit_temperature(net: WifiStream, seed: int, windows: int, window: int) -> fl
     return round(float(best.x), 3)
 
 
-def _merit(total: Score) -> float:
-    """Bursts named rightly, less false ones, less other signals' airtime called Wi-Fi."""
+def _merit(total: Score, idle_share: float) -> float:
+    """Bursts named rightly, less false ones, less other signals' airtime called Wi-Fi.
+
+    idle_share: the share of empty scenes that got any verdict, even `unknown`.
+    """
     false = total.false_bursts / max(total.named_verdicts, 1)
     mistaken = total.other_samples_named / max(total.other_samples, 1)
-    return float(np.nan_to_num(total.mean_accuracy(WIFI))) - 0.5 * false - mistaken
+    return (
+        float(np.nan_to_num(total.mean_accuracy(WIFI))) - 0.5 * false - 0.2 * idle_share - mistaken
+    )
 
 
 def fit_thresholds(model: Model, seed: int, scenes: int) -> Thresholds:
-    """Tries a few values of each threshold in turn."""
+    """Tries a few values of each threshold in turn, twice over."""
     contract = model.contract
     samples = contract.window + (_SCENE_WINDOWS - 1) * contract.hop
     rng = np.random.default_rng([seed, CALIBRATION, 1])
     cases = []
     for _ in range(scenes):
-        iq, bursts = make_scene(samples, replace(draw_air(rng), whole=True), rng)
+        iq, bursts = make_scene(samples, replace(draw_air(rng), whole=True, neighbours=0), rng)
         (batch,) = model_windows([iq], contract.sample_rate, contract, _SCENE_WINDOWS)
-        cases.append((bursts, model.run(batch.iq)))
+        energies = dsp.slot_energies(batch.iq, batch.gains, contract.slot)
+        cases.append((bursts, model.run(batch.iq), energies))
 
     def merit(trial: Contract) -> float:
-        total, judge = Score(), Judge(trial)
-        for bursts, outputs in cases:
-            judge.restart(0)  # any samples will do, since power is not scored
-            total += score(bursts, judge.push(outputs, batch.iq, batch.gains, batch.valid), CLASSES)
-        return _merit(total)
+        total, judge, idle = Score(), Judge(trial), []
+        for bursts, outputs, energies in cases:
+            judge.restart(0)
+            verdicts = judge.push(outputs, energies, contract.window)
+            total += score(bursts, verdicts, CLASSES)
+            if not bursts:
+                idle.append(bool(verdicts))
+        return _merit(total, sum(idle) / max(len(idle), 1))
 
-    for name, values in _TRIALS.items():
+    for name, values in 2 * list(_TRIALS.items()):
         trials = [replace(contract.thresholds, **{name: value}) for value in values]  # type: ignore[arg-type]
         contract = max([contract, *(replace(contract, thresholds=t) for t in trials)], key=merit)
     return contract.thresholds

@@ -39,6 +39,8 @@ def draw_air(rng: Rng) -> Air:
     )
     if rng.random() < 0.15:
         air = replace(air, channels=("none",))
+    if air.snr_db[0] > 2 and air.labels != (UNKNOWN,) and rng.random() < 0.12:
+        air = replace(air, neighbours=int(rng.integers(1, 5)))
     draw = rng.random()
     if draw < 0.08:
         return replace(air, labels=())

@@ -46,7 +46,8 @@ def targets(bursts: Sequence[Burst], start: int, valid: int, window: int) -> NDA
         mine = share > owned
         owned[mine], label[mine] = share[mine], CLASSES.index(burst.label)
         origin = first - burst.missing
-        seen = burst.label not in ("802.11b", UNKNOWN) and max(first, 0) - origin <= _L_SIG
+        legible = burst.label not in ("802.11b", UNKNOWN) and not burst.offset_hz
+        seen = legible and max(first, 0) - origin <= _L_SIG
         preamble[mine] = seen & (edges[::SLOTS][mine] + TOKEN // 2 < first + _HEAD)
     label[owned < 2] = -1
     slots = [

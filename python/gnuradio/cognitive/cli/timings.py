@@ -90,6 +90,7 @@ def _flowgraph(path: Path, rate: float, samples: int, model: Model) -> None:
     from gnuradio import blocks  # type: ignore[attr-defined]
 
     source = blocks.file_source(gr.sizeof_gr_complex, os.fspath(path), True)
+    source.set_min_output_buffer(0, 1 << 18)  # what our block asks for, were `head` not between
     chain, sink = burst_classifier(rate, model), blocks.message_debug()
     graph = gr.top_block()
     graph.connect(source, blocks.head(gr.sizeof_gr_complex, samples), chain)

@@ -76,7 +76,7 @@ private:
     Tally d_burst;
     double d_floor = 0; // the mean power of recent idle slots, or 0 before the first
     int d_floor_slots = 0;
-    std::int64_t d_marked = -1; // the offset of the latest start
+    std::int64_t d_marked = -1;           // the offset of the latest start
     double d_idle = 0, d_idle_energy = 0; // since the open burst's last busy slot
 };
 

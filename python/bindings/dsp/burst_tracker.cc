@@ -44,7 +44,8 @@ dsp::BurstTracker make(int window,
                               mean_busy, shortest, longest});
 }
 
-Array<double> slot_energies(const Array<std::complex<float>>& iq, const Array<double>& gains, int slot)
+Array<double>
+slot_energies(const Array<std::complex<float>>& iq, const Array<double>& gains, int slot)
 {
     if (iq.ndim() != 2 || iq.shape(0) != gains.size() || slot < 1 || iq.shape(1) % slot)
         throw py::value_error("Pass windows (n, samples) of whole slots, and n gains.");
@@ -88,7 +89,8 @@ const bindings::registration registered([](py::module_& module) {
              "unknown"_a, "busy"_a, "start"_a, "gap"_a, "mean_busy"_a, "shortest"_a, "longest"_a)
         .def("restart", &dsp::BurstTracker::restart, "offset"_a)
         .def("push", &push, "outputs"_a, "energies"_a, "valid"_a);
-    module.def("slot_energies", &slot_energies, "iq"_a, "gains"_a, "slot"_a, "The sums of |x|^2 (windows, slots) before each window's gain was taken out.");
+    module.def("slot_energies", &slot_energies, "iq"_a, "gains"_a, "slot"_a,
+               "The sums of |x|^2 (windows, slots) before each window's gain was taken out.");
 });
 
 } // namespace

@@ -1,6 +1,8 @@
 """The classifier, wired by hand and inside burst_classifier."""
 
+import gc
 import time
+from pathlib import Path
 
 import numpy as np
 import pmt
@@ -134,6 +136,28 @@ def test_a_slow_reader_gets_every_pdu(model, scene):
 def test_wrong_wiring_is_an_error_that_gives_the_right_wiring(model, scene, wire, tags, cause):
     with pytest.raises(cognitive.CognitiveError, match=cause):
         run(wire(model), scene[0], tags)
+
+
+def test_finished_flowgraphs_give_their_buffers_back(model):
+    def shared_mappings():
+        gc.collect()
+        return sum("rw-s" in line for line in Path("/proc/self/maps").read_text().splitlines())
+
+    before = shared_mappings()
+    for _ in range(5):
+        run([cognitive.burst_classifier(20e6, model)], harness.noise(100))
+    assert shared_mappings() <= before
+
+
+def test_blocks_that_only_the_flowgraph_refers_to_still_run(model):
+    graph, store = gr.top_block(), blocks.message_debug()
+    classifier = cognitive.burst_classifier(20e6, model)
+    graph.connect(cognitive.recording_source(cognitive.EXAMPLE_RECORDING), classifier)
+    graph.msg_connect(classifier, "pdus", store, "store")
+    del classifier
+    gc.collect()
+    graph.run()
+    assert store.num_messages() > 5
 
 
 def test_a_low_rate_is_refused_before_the_start(model):

@@ -60,6 +60,18 @@ def test_every_container_gives_the_verdicts_of_the_python_twin(command, files, m
     assert "Classified 10.0 ms of air" in result.stderr
 
 
+def test_each_capture_after_a_retune_is_classified_on_its_own(command, files, model, tmp_path):
+    meta, starts = tmp_path / "café 1.sigmf-meta", [0, 50_001, 50_002, 51_000, 130_000]
+    captures = [{"core:sample_start": s, "core:frequency": 2.4e9 + s} for s in starts]
+    meta.write_text(json.dumps(json.loads(meta.read_text()) | {"captures": captures}))
+    expected = [
+        verdict._replace(sample_start=start + verdict.sample_start)
+        for start, part in zip(starts, np.split(files, starts[1:]), strict=True)
+        for verdict in cognitive.classify(part, 20e6, model)
+    ]
+    assert json_spans(command("classify", meta, "--json")) == spans(expected)
+
+
 def test_people_get_a_table(command, files, model):
     header, *rows = command("classify", "a.wav").stdout.splitlines()
     assert "confidence" in header

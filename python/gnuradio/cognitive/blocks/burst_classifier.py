@@ -1,10 +1,18 @@
 """The whole chain from samples to verdicts, as one block."""
 
 import os
+import weakref
+from typing import Any
 
 from ..core.model import DEFAULT_MODEL, Model
 from .native import gr, iq_slicer, resampler, rms_normalize
-from .tprime_classifier import VerdictHandler, tprime_classifier
+from .tprime_classifier import PDUS, VerdictHandler, tprime_classifier
+
+
+def _unwire(hier: Any, classifier: Any) -> None:
+    """A wired hierarchical block owns itself in C++, so its buffers would never be freed."""
+    hier.primitive_msg_disconnect(classifier, PDUS, hier, PDUS)
+    hier.disconnect_all()
 
 
 class burst_classifier(gr.hier_block2):
@@ -27,7 +35,6 @@ class burst_classifier(gr.hier_block2):
             gr.io_signature(0, 0, 0),
         )
         self.message_port_register_hier_out("pdus")
-        # A connected Python block crashes the process once nothing refers to it.
         self.classifier = tprime_classifier(model, threads, on_verdicts)
         self.classifier.model.check_rate(samp_rate)
         contract = self.classifier.model.contract
@@ -39,6 +46,8 @@ class burst_classifier(gr.hier_block2):
             self.classifier,
         )
         self.msg_connect(self.classifier, "pdus", self, "pdus")
+        weakref.finalize(self, _unwire, self._impl, self.classifier.to_basic_block()).atexit = False
+        self.classifier.parent = self  # so this block lives for as long as that one does
 
     def raise_if_failed(self) -> None:
         """Raise the error that stopped the classifier, if any."""

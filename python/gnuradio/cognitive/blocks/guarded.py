@@ -13,6 +13,9 @@ from .native import compiled, gr
 
 _WORK_DONE = -1
 
+# A flowgraph does not keep its Python blocks alive, and crashes if one is collected.
+_unfinished: set[object] = set()
+
 
 class GuardedBlock(gr.sync_block):
     """If `process` raises, the flowgraph stops and the process will exit with status 1.
@@ -25,6 +28,18 @@ class GuardedBlock(gr.sync_block):
 
     #: Set to False by a program that shows the error itself.
     log_errors = True
+
+    def __init__(self, name: str, in_sig: list[Any] | None, out_sig: list[Any] | None) -> None:
+        super().__init__(name, in_sig, out_sig)
+        _unfinished.add(self)
+
+    def start(self) -> bool:
+        _unfinished.add(self)
+        return True
+
+    def stop(self) -> bool:
+        _unfinished.discard(self)
+        return True
 
     def process(self, input_items: list[Any], output_items: list[Any]) -> int:
         raise NotImplementedError

@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -42,9 +43,17 @@ class Recipe:
     pool_shards: int = 64
 
 
+def _exit_with_parent() -> None:
+    """A pool's workers would outlive a parent that is killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _start_worker() -> None:
     torch.set_num_threads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
 def _shards(recipe: Recipe, window: int, indexes: range) -> Iterator[Shard]:

@@ -1,5 +1,7 @@
 #include "resampler.h"
 
+#include "simd.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -51,10 +53,7 @@ struct filter_job {
 };
 
 // VOLK's dot product costs more in dispatch than these few taps do in arithmetic, and its result
-// depends on alignment. The compiler's vector types give NEON, SSE or AVX from one source.
-using floats4 = float __attribute__((vector_size(16)));
-using floats8 = float __attribute__((vector_size(32)));
-using floats16 = float __attribute__((vector_size(64)));
+// depends on alignment.
 
 template <typename Half, typename Whole>
 [[gnu::always_inline]] inline void add_halves(const Whole& whole, Half& sum)
@@ -86,7 +85,6 @@ template <typename Half, typename Whole>
 template <typename Vector>
 [[gnu::always_inline]] inline void filter_with(const filter_job job)
 {
-    constexpr std::size_t lanes = sizeof(Vector) / sizeof(float);
     // Outputs computed side by side, to hide the latency of each one's sum.
     constexpr std::size_t group = 4;
 
@@ -115,7 +113,7 @@ template <typename Vector>
             }
         }
         Vector sums[group] = {};
-        for (std::size_t i = 0; i < row_length; i += lanes) {
+        for (std::size_t i = 0; i < row_length; i += lanes<Vector>) {
             for (std::size_t k = 0; k < group; ++k) {
                 Vector x, h;
                 std::memcpy(&x, samples[k] + i, sizeof x);

@@ -368,27 +368,22 @@ void measure(const cfloat* iq, std::size_t windows, int tokens, float* out)
         meter->run(iq + w * tokens * token, out + w * tokens * wifi_measurements);
 }
 
-using Lanes4 = float __attribute__((vector_size(16)));
-
 [[gnu::flatten]] void measure_4(const cfloat* iq, std::size_t windows, int tokens, float* out)
 {
-    measure<Lanes4>(iq, windows, tokens, out);
+    measure<floats4>(iq, windows, tokens, out);
 }
 
 #ifdef __x86_64__
-using Lanes8 = float __attribute__((vector_size(32)));
-using Lanes16 = float __attribute__((vector_size(64)));
-
 [[gnu::flatten, gnu::target("avx2,fma")]] void
 measure_8(const cfloat* iq, std::size_t windows, int tokens, float* out)
 {
-    measure<Lanes8>(iq, windows, tokens, out);
+    measure<floats8>(iq, windows, tokens, out);
 }
 
 [[gnu::flatten, gnu::target("avx512f,avx512dq,fma")]] void
 measure_16(const cfloat* iq, std::size_t windows, int tokens, float* out)
 {
-    measure<Lanes16>(iq, windows, tokens, out);
+    measure<floats16>(iq, windows, tokens, out);
 }
 #endif
 

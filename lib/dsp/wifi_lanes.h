@@ -1,6 +1,7 @@
 // Complex arithmetic on SIMD vectors whose lanes are different tokens of one window.
-// These are compiler vector types, so the same code serves x86 and ARM.
 #pragma once
+
+#include "simd.h"
 
 #include <array>
 #include <cmath>
@@ -17,9 +18,6 @@ constexpr float tiny = 1e-12f;
 constexpr double pi = 3.14159265358979323846;
 
 inline cfloat turn(double turns) { return cfloat(std::polar(1.0, 2 * pi * turns)); }
-
-template <class V>
-constexpr int lanes = sizeof(V) / sizeof(float);
 
 template <class V>
 V load(const float* from)

@@ -11,7 +11,7 @@ from typing import Any
 from ..core.errors import CognitiveError
 from .native import compiled, gr
 
-_WORK_DONE = -1
+WORK_DONE = -1
 
 # A flowgraph does not keep its Python blocks alive, and crashes if one is collected.
 _unfinished: set[object] = set()
@@ -55,7 +55,7 @@ class GuardedBlock(gr.sync_block):
                     known = isinstance(error, CognitiveError)
                     self.logger.error(str(error) if known else traceback.format_exc())
                 self._stop_flowgraph()
-        return _WORK_DONE
+        return WORK_DONE
 
     def raise_if_failed(self) -> None:
         """Raise the error that stopped this block, if any; the exit status is then the caller's."""

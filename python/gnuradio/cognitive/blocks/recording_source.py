@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..data import Recording, Segment, open_recording
-from .guarded import GuardedBlock
+from .guarded import WORK_DONE, GuardedBlock
 from .native import compiled, pmt
 
 _BUFFER_SAMPLES = 1 << 18  # a call into Python costs as much as moving 100,000 samples
@@ -41,7 +41,7 @@ class recording_source(GuardedBlock):
             segment = self._segments.popleft()
             for key, value in self._tags(segment).items():
                 self.add_item_tag(0, written + segment.start, pmt.intern(key), value)
-        return count or -1
+        return count or WORK_DONE
 
     def _tags(self, segment: Segment) -> dict[str, Any]:
         tags = {compiled.RX_RATE: pmt.from_double(self.recording.sample_rate)}

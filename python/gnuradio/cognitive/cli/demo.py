@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import tempfile
-import time
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,14 +55,12 @@ def run(args: argparse.Namespace) -> None:
         recording = open_recording(
             write_air(Path(folder, "scene"), _SAMPLES, air, args.seed, False)
         )
-        started = time.perf_counter()
         play(recording, model, verdicts.extend)
-        elapsed_s = time.perf_counter() - started
         save_spectrogram(recording.read(), recording.sample_rate, verdicts, output)
 
     printer = VerdictPrinter(recording.sample_rate)
     printer(verdicts)
-    print(printer.summary(recording.samples, elapsed_s))
+    print(printer.summary(recording.samples))
     right, sent = score(recording.annotations, verdicts, model.contract.labels).right(WIFI)
     print(f"{right} of the {sent} Wi-Fi packets in this generated scene were named rightly.")
     print(f"Saved the spectrogram as {output}.")

@@ -62,7 +62,7 @@ class VerdictPrinter:
             f"{'  continues' if v.continues else ''}\n"
         )
 
-    def summary(self, samples: int, elapsed_s: float) -> str:
+    def summary(self, samples: int, elapsed_s: float | None = None) -> str:
         rows: list[Sequence[object]] = [("label", "bursts", "airtime")]
         rows += [
             (name, self._bursts[name], f"{n / samples:.1%}")
@@ -70,6 +70,8 @@ class VerdictPrinter:
         ]
         rows.append(("idle", "", f"{max(1 - self._samples.total() / samples, 0):.1%}"))
         # Over a shorter run, the speed would be mostly the flowgraph's start-up.
-        speed = f", at {samples / elapsed_s / 1e6:.1f} MS/s" if samples >= 10**7 else ""
+        speed = (
+            f", at {samples / elapsed_s / 1e6:.1f} MS/s" if elapsed_s and samples >= 10**7 else ""
+        )
         air_ms = samples / self._sample_rate * 1e3
         return f"\n{table(rows)}\n\nClassified {air_ms:,.1f} ms of air{speed}."

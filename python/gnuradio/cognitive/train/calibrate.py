@@ -1,13 +1,14 @@
 """Choose a trained network's temperature and thresholds, on scenes that it never learnt from."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 
 from ..core.classify import model_windows
-from ..core.contract import Contract, Thresholds
+from ..core.contract import Thresholds
 from ..core.labels import CLASSES, WIFI
 from ..core.model import Model
 from ..core.native import dsp
@@ -71,8 +72,9 @@ def fit_thresholds(model: Model, seed: int, scenes: int) -> Thresholds:
         energies = dsp.slot_energies(batch.iq, batch.gains, contract.slot)
         cases.append((bursts, model.run(batch.iq), energies))
 
-    def merit(trial: Contract) -> float:
-        total, judge, idle = Score(), Judge(trial), []
+    @cache  # each round tries the leader again, and the second pass repeats most of the first
+    def merit(trial: Thresholds) -> float:
+        total, judge, idle = Score(), Judge(replace(contract, thresholds=trial)), []
         for bursts, outputs, energies in cases:
             judge.restart(0)
             verdicts = judge.push(outputs, energies, contract.window)
@@ -81,7 +83,8 @@ def fit_thresholds(model: Model, seed: int, scenes: int) -> Thresholds:
                 idle.append(bool(verdicts))
         return _merit(total, sum(idle) / max(len(idle), 1))
 
+    best = contract.thresholds
     for name, values in 2 * list(_TRIALS.items()):
-        trials = [replace(contract.thresholds, **{name: value}) for value in values]  # type: ignore[arg-type]
-        contract = max([contract, *(replace(contract, thresholds=t) for t in trials)], key=merit)
-    return contract.thresholds
+        trials = [replace(best, **{name: value}) for value in values]  # type: ignore[arg-type]
+        best = max([best, *trials], key=merit)
+    return best

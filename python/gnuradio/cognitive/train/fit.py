@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -56,7 +56,7 @@ def _start_worker() -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _shards(recipe: Recipe, window: int, indexes: range) -> Iterator[Shard]:
+def _shards(recipe: Recipe, window: int, indexes: range) -> Generator[Shard, None, None]:
     """In order, made a few ahead by all cores but one."""
     workers = min(max(len(os.sched_getaffinity(0)) - 1, 1), 8)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
@@ -72,12 +72,14 @@ def _shards(recipe: Recipe, window: int, indexes: range) -> Iterator[Shard]:
         pool.shutdown(cancel_futures=True)
 
 
-def _batches(recipe: Recipe, window: int, first_step: int) -> Iterator[list[torch.Tensor]]:
+def _batches(
+    recipe: Recipe, window: int, first_step: int
+) -> Generator[list[torch.Tensor], None, None]:
     """A step's batch depends on the recipe and the step alone, so resuming changes nothing."""
     pool: deque[Shard] = deque(maxlen=recipe.pool_shards)
     held = max(first_step // recipe.steps_a_round + 1 - recipe.pool_shards, 0)
     rounds = -(-recipe.steps // recipe.steps_a_round)
-    with closing(_shards(recipe, window, range(held, rounds))) as shards:  # type: ignore[type-var]
+    with closing(_shards(recipe, window, range(held, rounds))) as shards:
         for step in range(first_step, recipe.steps):
             while held <= step // recipe.steps_a_round:
                 pool.append(next(shards))
@@ -148,7 +150,7 @@ def fit(recipe: Recipe, shape: Shape, checkpoint: Path) -> WifiStream:
         tqdm(
             total=recipe.steps, initial=done, unit="step", mininterval=2, smoothing=0.02
         ) as progress,
-        closing(_batches(recipe, shape.window, done)) as batches,  # type: ignore[type-var]
+        closing(_batches(recipe, shape.window, done)) as batches,
     ):
         for features, targets in batches:
             with torch.autocast("cpu", enabled=bfloat16):

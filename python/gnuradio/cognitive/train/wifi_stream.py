@@ -42,7 +42,7 @@ def make_contract(shape: Shape) -> Contract:
     )
 
 
-def train(recipe: Recipe, output: Path, checkpoint: Path) -> Contract:
+def train(recipe: Recipe, output: Path, checkpoint: Path) -> None:
     shape = Shape()
     net = fit(recipe, shape, checkpoint)
 
@@ -72,4 +72,3 @@ def train(recipe: Recipe, output: Path, checkpoint: Path) -> Contract:
         thresholds = calibrate.fit_thresholds(Model(temporary), recipe.seed, scenes)
         contract = replace(contract, thresholds=thresholds, provenance=provenance)
         export.save(graph, contract, temporary)
-    return contract

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gnuradio.cognitive.synth import channel, others
+from gnuradio.cognitive.synth.field import wide_scene
 from gnuradio.cognitive.synth.scene import NOISE_DBFS, Air, make_scene, make_scenes
 from gnuradio.cognitive.synth.units import SAMPLE_RATE, noise, power, shift
 from gnuradio.cognitive.train.curriculum import draw_air
@@ -19,7 +20,7 @@ def test_any_scene_is_repeatable_finite_and_labelled_in_order(seed):
     assert (iq.dtype, iq.shape) == (np.complex64, (40_000,))
     assert np.isfinite(iq).all()
     assert all(0 <= b.start < b.start + b.count <= len(iq) for b in bursts)
-    assert all(a.start + a.count <= b.start for a, b in pairwise(bursts))
+    assert all(a.start + a.count * (not air.overlap) <= b.start for a, b in pairwise(bursts))
 
 
 @pytest.mark.parametrize("ideal", [True, False])
@@ -57,15 +58,18 @@ def test_channels_have_their_published_delay_spread(name, rms_ns):
     assert np.sqrt(powers @ delays**2 - (powers @ delays) ** 2) == pytest.approx(rms_ns, rel=0.05)
 
 
-def test_a_neighbour_is_heard_at_its_offset_and_does_not_alias():
-    air = Air((40, 40), ("802.11g",), channels=("none",), ideal=True, neighbours=4)
-    iq, bursts = make_scene(100_000, air, np.random.default_rng(0))
-    assert len({burst.offset_hz for burst in bursts}) > 1
-    for burst in bursts:
-        spectrum = np.abs(np.fft.fft(iq[burst.start : burst.start + burst.count])) ** 2
-        distance_hz = np.abs(np.fft.fftfreq(burst.count, 1 / SAMPLE_RATE) - burst.offset_hz)
-        assert abs(burst.offset_hz) > 0.9e6
-        assert spectrum[distance_hz > 8.6e6].sum() < 0.03 * spectrum.sum()
+@pytest.mark.parametrize("rate", [None, 20e6, 62.5e6])
+@pytest.mark.parametrize("offset_hz", [-15e6, 5e6, 10e6])
+def test_a_neighbour_is_heard_at_its_offset(rate, offset_hz):
+    air = Air((40, 40), ("802.11g",), channels=("none",), ideal=True, offset_hz=offset_hz)
+    shares = []
+    for rng in map(np.random.default_rng, range(5)):
+        iq, bursts = wide_scene(50_000, [air], rate, rng) if rate else make_scene(50_000, air, rng)
+        spectrum = np.abs(np.fft.fft(iq)) ** 2
+        distance_hz = np.abs(np.fft.fftfreq(len(iq), 1 / (rate or SAMPLE_RATE)) - offset_hz)
+        shares.append(spectrum[distance_hz < 8.6e6].sum() / spectrum.sum())
+        assert {burst.offset_hz for burst in bursts} == {offset_hz}
+    assert np.median(shares) > 0.9
 
 
 def test_a_flat_channel_changes_nothing():

@@ -6,3 +6,14 @@ CLASSES = (*WIFI, UNKNOWN)
 
 #: Without their preamble, 802.11n and 802.11ac look alike.
 N_OR_AC = "802.11n/ac"
+
+#: Said of a window or a look that holds no signal.
+NOISE = "noise"
+
+#: The T-PRIME paper's classes, in its order. Its simulations leave out the last.
+TPRIME_CLASSES = ("802.11ax", "802.11b", N_OR_AC, "802.11g", NOISE)
+
+
+def merged(label: str) -> str:
+    """The label with 802.11n and 802.11ac as one class."""
+    return N_OR_AC if label in ("802.11n", "802.11ac") else label

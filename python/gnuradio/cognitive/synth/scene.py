@@ -1,17 +1,22 @@
 """A labelled stretch of air at 20 MS/s, as one receiver would record it."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..core.labels import CLASSES, UNKNOWN
 from . import impairments, others, receiver, traffic, variants
-from .channel import BINS, CHANNELS, FREQUENCIES_HZ, SPREAD, draw_response, propagate
-from .units import IQ, SAMPLE_RATE, Rng, amplitude, log_uniform, noise, power, shift, unit_power
+from .channel import BINS, CHANNELS, SPREAD
+from .station import SKIRT_ONLY_HZ, Station, draw_offset, draw_station, receive
+from .units import IQ, Rng, amplitude, log_uniform, noise, power, unit_power
 
 #: The noise floor of every scene, which leaves room for bursts 45 dB above it.
 NOISE_DBFS = -60.0
+
+_NO_FILTER = np.ones(BINS, np.complex64)
 
 
 @dataclass(frozen=True)
@@ -35,68 +40,23 @@ class Air:
     channels: tuple[str, ...] = CHANNELS
     mean_gap: float = 2500.0  # mean backoff between exchanges, in samples
     packed: bool = False  # packets sit back to back
+    steady: bool = False  # one station sends data packets, with barely a pause
     ideal: bool = False  # radios have no impairments, and the noise is white
+    plain: bool = False  # as `ideal` for the receiver alone, and no packet is steered or widened
     harsh: bool = False  # collisions, gain drift and a starved converter spoil the stated SNRs
-    neighbours: int = 0  # stations that are not on the receiver's channel
+    offset_hz: float = 0.0  # of the stations' channel from the receiver's
+    neighbours: int = 0  # stations on other channels, which take turns with the rest
+    overlap: tuple[Air, ...] = ()  # other networks, which send regardless of this one
+    stocked: bool = False  # data packets come from a fixed stock: faster, and for training only
     cut_share: float = 0.0  # the share of packets that lose their start
     whole: bool = True  # the scene's edges cut no packet
     steady_db: float | None = None  # SNR of an `unknown` signal that never stops
 
 
-@dataclass(frozen=True)
-class _Station:
-    snr_db: float
-    response: IQ
-    channel_hz: float = 0.0
-    clock_ppm: float = 0.0
-    offset_hz: float = 0.0
-    backoff_db: float | None = None
-    linewidth: float = 0.0
-    leakage: complex = 0j
-    settle_db: float = 0.0
-
-
-def _draw_station(air: Air, rx_filter: IQ, rng: Rng, neighbour: bool = False) -> _Station:
+def _draw_station(air: Air, rx_filter: IQ, rng: Rng, neighbour: bool = False) -> Station:
     channel = air.channels[rng.integers(len(air.channels))]
-    bins = 0
-    if neighbour:  # one or two channels away, or a receiver tuned off the centre
-        bins = round(
-            rng.choice([5e6, 10e6, rng.uniform(1e6, 5e6)]) / FREQUENCIES_HZ[1]
-        ) * rng.choice([-1, 1])
-    channel_hz = bins * FREQUENCIES_HZ[1]
-    heard = np.roll(rx_filter, -bins) * (np.abs(FREQUENCIES_HZ + channel_hz) <= SAMPLE_RATE / 2)
-    station = _Station(rng.uniform(*air.snr_db), draw_response(channel, 2, rng) * heard, channel_hz)
-    if air.ideal:
-        return station
-    # The standard allows 20 or 25 ppm at each end, but cheap receivers are further off.
-    ppm = rng.uniform(-1, 1) * rng.choice([20, 50, 100], p=(0.65, 0.25, 0.1))
-    return replace(
-        station,
-        clock_ppm=ppm,
-        offset_hz=ppm * rng.choice([2437.0, 5785.0]),  # one crystal drives clock and carrier
-        backoff_db=rng.uniform(2, 12) if rng.random() < 0.4 else None,
-        linewidth=log_uniform(1e-6, 4e-5, rng) if rng.random() < 0.4 else 0.0,
-        leakage=noise(1, rng)[0] * amplitude(rng.uniform(-50, -12)),
-        settle_db=rng.uniform(-15, 8) if rng.random() < 0.2 else 0.0,
-    )
-
-
-def _receive(chains: IQ, station: _Station, rng: Rng) -> IQ:
-    """A transmission at the receiver, with SPREAD more samples at each end."""
-    if station.backoff_db is not None:
-        chains = impairments.compress(chains, station.backoff_db)
-    if station.leakage:
-        chains = chains + np.complex64(station.leakage * power(chains) ** 0.5)
-    delay = rng.uniform(-0.5, 0.5) if station.clock_ppm else 0.0
-    iq = propagate(chains, station.response[: len(chains)], delay, station.clock_ppm)
-    if offset_hz := station.channel_hz + station.offset_hz:
-        iq = shift(iq, offset_hz)
-    if station.linewidth:
-        iq = impairments.phase_noise(iq, station.linewidth, rng)
-    if station.settle_db:
-        iq = impairments.settle(iq, station.settle_db, SPREAD + int(rng.integers(20, 140)))
-    level = amplitude(station.snr_db) / max(power(iq[SPREAD:-SPREAD]), 1e-30) ** 0.5
-    return iq * np.complex64(level * np.exp(2j * np.pi * rng.random()))
+    channel_hz = draw_offset(rng) if neighbour else air.offset_hz
+    return draw_station(rng.uniform(*air.snr_db), channel, channel_hz, rx_filter, air.ideal, rng)
 
 
 def _add(scene: IQ, iq: IQ, start: int) -> None:
@@ -128,9 +88,21 @@ def _add_pedestal(scene: IQ, start: int, end: int, snr_db: float, rng: Rng) -> N
     )
 
 
-def _add_traffic(scene: IQ, air: Air, stations: list[_Station], rng: Rng) -> Iterator[Burst]:
+def _add_traffic(scene: IQ, air: Air, rx_filter: IQ, rng: Rng) -> Iterator[Burst]:
+    if not air.labels:
+        return
+    count = 1 if air.steady else traffic.STATIONS
+    stations = [_draw_station(air, rx_filter, rng, n < air.neighbours) for n in range(count)]
+    timetable = (
+        traffic.steady(air.labels, air.stocked, rng)
+        if air.steady
+        else traffic.transmissions(
+            air.labels, air.kinds, air.mean_gap, air.packed, air.stocked, rng
+        )
+    )
+    plain = air.ideal or air.plain
     at = 0 if air.whole else -int(rng.integers(4000))
-    for sent in traffic.transmissions(air.labels, air.kinds, air.mean_gap, air.packed, rng):
+    for sent in timetable:
         length = sent.chains.shape[1]
         cut = int(rng.integers(min(length - 250, 300))) if rng.random() < air.cut_share else 0
         start, end = at + sent.gap, at + sent.gap + length - cut
@@ -143,11 +115,13 @@ def _add_traffic(scene: IQ, air: Air, stations: list[_Station], rng: Rng) -> Ite
         if end <= 0:
             continue
         station = stations[sent.station]
-        chains = sent.chains if air.ideal else variants.vary(sent.chains, sent.label, rng)
-        iq = _receive(chains, station, rng)
+        if sent.label == UNKNOWN and station.channel_hz:  # only Wi-Fi keeps to channels
+            continue
+        chains = sent.chains if plain else variants.vary(sent.chains, sent.label, rng)
+        iq = receive(chains, station, rng)
         if air.harsh and sent.label != UNKNOWN:
             _collide(iq, rng)
-        if not air.ideal and rng.random() < 0.15:
+        if not plain and rng.random() < 0.15:
             _add_pedestal(scene, start, end, station.snr_db, rng)
         if cut:
             iq[: SPREAD + cut] = 0
@@ -155,9 +129,14 @@ def _add_traffic(scene: IQ, air: Air, stations: list[_Station], rng: Rng) -> Ite
         first = max(start, 0)
         count = min(end, len(scene)) - first
         missing = cut + first - start
-        yield Burst(
-            first, count, sent.label, sent.kind, station.snr_db, missing, station.channel_hz
-        )
+        label = sent.label if abs(station.channel_hz) < SKIRT_ONLY_HZ else UNKNOWN
+        yield Burst(first, count, label, sent.kind, station.snr_db, missing, station.channel_hz)
+
+
+def noiseless(samples: int, air: Air, rng: Rng) -> tuple[IQ, list[Burst]]:
+    """The traffic alone, at the levels that it would have over a noise floor of unit power."""
+    iq = np.zeros(samples, np.complex64)
+    return iq, list(_add_traffic(iq, air, _NO_FILTER, rng))
 
 
 def _between(bursts: list[Burst], steady: Burst) -> list[Burst]:
@@ -167,23 +146,24 @@ def _between(bursts: list[Burst], steady: Burst) -> list[Burst]:
     gaps = [
         replace(steady, start=a, count=b - a) for a, b in zip(starts, ends, strict=True) if b > a
     ]
-    return sorted(bursts + gaps, key=lambda burst: burst.start)
+    return bursts + gaps
 
 
 def make_scene(samples: int, air: Air, rng: Rng) -> tuple[IQ, list[Burst]]:
     """One receiver hears a few stations. Returns the samples and their bursts, in order."""
-    rx_filter = np.ones(BINS, np.complex64) if air.ideal else receiver.draw_filter(rng)
-    stations = [
-        _draw_station(air, rx_filter, rng, n < air.neighbours) for n in range(traffic.STATIONS)
-    ]
-    iq = noise(samples, rng) if air.ideal else receiver.noise_floor(samples, rx_filter, rng)
-    bursts = list(_add_traffic(iq, air, stations, rng)) if air.labels else []
+    flawless = air.ideal or air.plain
+    rx_filter = _NO_FILTER if flawless else receiver.draw_filter(rng)
+    iq = noise(samples, rng) if flawless else receiver.noise_floor(samples, rx_filter, rng)
+    bursts = list(_add_traffic(iq, air, rx_filter, rng))
     if air.steady_db is not None:
         chains, kind = traffic.other_signal(air.kinds, samples, rng)
         station = replace(_draw_station(air, rx_filter, rng), snr_db=air.steady_db, settle_db=0.0)
-        _add(iq, _receive(chains, station, rng), -SPREAD)
+        _add(iq, receive(chains, station, rng), -SPREAD)
         bursts = _between(bursts, Burst(0, samples, UNKNOWN, kind, air.steady_db))
-    if not air.ideal:
+    for network in air.overlap:
+        bursts += _add_traffic(iq, network, rx_filter, rng)
+    bursts.sort(key=lambda burst: burst.start)
+    if not flawless:
         if air.harsh and rng.random() < 0.5:
             iq = impairments.drift(iq, rng.uniform(0, 2), rng)
         iq += receiver.artefacts(samples, rng)
@@ -191,6 +171,28 @@ def make_scene(samples: int, air: Air, rng: Rng) -> tuple[IQ, list[Burst]]:
         coarse = air.harsh and min(levels_db, default=np.inf) > 10
         iq = receiver.convert(iq, max(levels_db, default=0.0), coarse, rng)
     return iq * np.float32(amplitude(NOISE_DBFS)), bursts
+
+
+def drop_out(iq: IQ, bursts: Sequence[Burst], rng: Rng) -> list[Burst]:
+    """Lose a stretch of samples, as NaN or zeros. Returns what is left of the bursts."""
+    first = int(rng.integers(len(iq)))
+    end = first + round(log_uniform(300, 30_000, rng))
+    iq[first:end] = rng.choice([0, np.nan])
+    left = []
+    for burst in bursts:
+        lost = max(end - burst.start, 0)
+        if burst.start < first:
+            left.append(replace(burst, count=min(burst.count, first - burst.start)))
+        if burst.count > lost:
+            left.append(
+                replace(
+                    burst,
+                    start=burst.start + lost,
+                    count=burst.count - lost,
+                    missing=burst.missing + lost,
+                )
+            )
+    return left
 
 
 def make_scenes(samples: int, air: Air, rng: Rng) -> Iterator[tuple[IQ, list[Burst]]]:

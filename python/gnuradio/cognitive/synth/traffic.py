@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from ..core.labels import UNKNOWN
+import numpy as np
+
+from ..core.labels import UNKNOWN, WIFI
 from . import others, wifi
 from .units import IQ, Rng, amplitude, log_uniform, unit_power
 
 STATIONS = 4
 
 _MAKERS = others.KINDS | others.UNSEEN_KINDS
+_STOCK = 600  # packets of each format
+_LONGEST_STEADY = 30_000
 _SIFS = (200, 320)  # 10 us at 2.4 GHz, 16 us at 5 GHz and after a signal extension
 
 
@@ -39,7 +44,19 @@ def _length(label: str, rng: Rng) -> int:
     return round(log_uniform(low, high, rng))
 
 
-def _exchange(label: str, rng: Rng) -> Iterator[tuple[IQ, str, str, bool]]:
+@cache
+def _stocked(label: str, index: int) -> IQ:
+    rng = np.random.default_rng([WIFI.index(label), index])
+    return wifi.data_packet(label, min(_length(label, rng), _LONGEST_STEADY), rng)
+
+
+def _data(label: str, longest: int, stocked: bool, rng: Rng) -> IQ:
+    if stocked:
+        return _stocked(label, int(rng.integers(_STOCK)))
+    return wifi.data_packet(label, min(_length(label, rng), longest), rng)
+
+
+def _exchange(label: str, stocked: bool, rng: Rng) -> Iterator[tuple[IQ, str, str, bool]]:
     """One use of the air: (chains, label, kind, whether the peer sends it) for each packet."""
     basic = "802.11b" if label == "802.11b" else "802.11g"
     if label == basic and rng.random() < 0.15:
@@ -48,14 +65,19 @@ def _exchange(label: str, rng: Rng) -> Iterator[tuple[IQ, str, str, bool]]:
     if rng.random() < 0.08:
         yield wifi.control_packet(basic, rng, "rts"), basic, "rts", False
         yield wifi.control_packet(basic, rng, "cts"), basic, "cts", True
-    yield wifi.data_packet(label, _length(label, rng), rng), label, "data", False
+    yield _data(label, 100_000, stocked, rng), label, "data", False
     if rng.random() < 0.5:
         kind = "block_ack" if label != basic and rng.random() < 0.5 else "ack"
         yield wifi.control_packet(basic, rng, kind), basic, kind, True
 
 
 def transmissions(
-    labels: Sequence[str], kinds: Sequence[str], mean_gap: float, packed: bool, rng: Rng
+    labels: Sequence[str],
+    kinds: Sequence[str],
+    mean_gap: float,
+    packed: bool,
+    stocked: bool,
+    rng: Rng,
 ) -> Iterator[Transmission]:
     """Endless traffic. Each exchange draws one of `labels`; `unknown` then draws one of `kinds`.
 
@@ -78,6 +100,15 @@ def transmissions(
             chains, kind = other_signal(kinds, round(log_uniform(600, 40_000, rng)), rng)
             yield Transmission(max(gap(wait), sifs), chains, label, kind, station)
             continue
-        for chains, name, kind, reply in _exchange(label, rng):
+        for chains, name, kind, reply in _exchange(label, stocked, rng):
             yield Transmission(gap(wait), chains, name, kind, (station + reply) % STATIONS)
             wait = sifs + rng.uniform(-10, 10)
+
+
+def steady(labels: Sequence[str], stocked: bool, rng: Rng) -> Iterator[Transmission]:
+    """One station's endless data packets, in one of `labels`, at most 35 us apart."""
+    label = labels[rng.integers(len(labels))]
+    longest_gap = rng.choice([0, 200, 400, 700])
+    while True:
+        chains = _data(label, _LONGEST_STEADY, stocked, rng)
+        yield Transmission(int(rng.integers(longest_gap + 1)), chains, label, "data", 0)

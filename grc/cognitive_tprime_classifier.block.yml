@@ -8,6 +8,11 @@ parameters:
     label: Model
     dtype: string
     default: wifi-stream
+-   id: window_ms
+    label: Look (ms)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if window_ms else 'part' }
 -   id: threads
     label: Threads
     dtype: int
@@ -30,30 +35,34 @@ outputs:
 
 asserts:
 - ${ window >= 1 }
-- ${ model != 'wifi-stream' or window == 16384 }
+- ${ window == {'wifi-stream': 16384, 'tprime-sm': 1536, 'tprime-lg': 8192}.get(model, window) }
+- ${ window_ms == 0 or 0.05 <= window_ms <= 100 }
+- ${ window_ms == 0 or model not in ('tprime-sm', 'tprime-lg') }
 - ${ 1 <= threads <= 256 }
 
 templates:
     imports: from gnuradio import cognitive
-    make: cognitive.tprime_classifier(model=${model}, threads=${threads})
+    make: cognitive.tprime_classifier(model=${model}, threads=${threads}, window_ms=${window_ms})
 
 documentation: |-
-    Runs a model on normalised windows, and sends one PDU for each burst. Burst Classifier holds this block with all that it needs in front.
+    Runs a model on normalised windows, and sends one PDU for each verdict. Burst Classifier holds this block with all that it needs in front.
 
-    For wifi-stream, feed it from Tag-Keeping Resampler (to 20e6), IQ Slicer (window 16384, hop 14336) and RMS Normalize (windows of 16384, DC removed). Other wiring stops with an error that gives the right values. Without the resampler or an rx_rate tag, the samples are taken to be at the model's rate.
+    For wifi-stream, feed it from Tag-Keeping Resampler (to 20e6), IQ Slicer (window 16384, hop 14336) and RMS Normalize (windows of 16384, DC removed). For tprime-sm, window and hop are both 1536, and for tprime-lg 8192. Other wiring stops with an error that gives the right values. Without the resampler or an rx_rate tag, the samples are taken to be at the model's rate.
 
-    Model: the name of a bundled model, or the path of an ONNX file from gr-cognitive train.
+    Model: wifi-stream, tprime-sm, tprime-lg, or the path of an ONNX file from gr-cognitive train. The two T-PRIME models send one PDU for each window.
+    Look: 0 for one PDU for each burst. From 0.05 to 100 ms, wifi-stream sends one for each look of that length; longer looks hear weaker steady traffic.
     Threads: how many run the model.
     Window: the model's window, in samples. It only sizes the port in this editor.
 
     Each PDU on pdus is a dict and a vector of the classes' probabilities. The dict holds:
-        label: 802.11b, 802.11g, 802.11n, 802.11ac, 802.11ax or unknown; 802.11n/ac when the preamble that tells those two apart was missed.
+        label: 802.11b, 802.11g, 802.11n, 802.11ac, 802.11ax or unknown; 802.11n/ac when the preamble that tells those two apart was missed; noise for an empty window or look.
+        offset_hz: 0 on this channel; otherwise how far off the neighbour that sent it is. Such spans may overlap the others.
         confidence: the probability of that label, from 0 to 1.
         sample_start, sample_count, sample_rate: the span, in the source's own samples.
         power_dbfs: mean power in the model's band, without DC. An amplitude of 1 at the source is 0 dBFS.
         continues: true on each 10 ms piece of a longer signal, except the last.
         rx_time, rx_freq: when the source tags them.
 
-    Idle air gives no PDU. An error stops the flowgraph, and the program exits with status 1.
+    Between bursts, no PDU is sent. An error stops the flowgraph, and the program exits with status 1.
 
 file_format: 1

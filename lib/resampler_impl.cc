@@ -43,14 +43,15 @@ pmt::pmt_t to_pmt(dsp::rate_ratio ratio)
 class resampler_impl final : public resampler
 {
 public:
-    resampler_impl(double in_rate, double out_rate)
+    resampler_impl(double in_rate, double out_rate, double offset_hz)
         : gr::block("resampler",
                     gr::io_signature::make(1, 1, sizeof(gr_complex)),
                     gr::io_signature::make(1, 1, sizeof(gr_complex))),
-          d_kernel(in_rate, out_rate),
+          d_kernel(in_rate, out_rate, offset_hz),
           d_ratio(d_kernel.ratio()),
           d_in_rate(in_rate),
-          d_out_rate(in_rate * d_ratio.interpolation / d_ratio.decimation)
+          d_out_rate(in_rate * d_ratio.interpolation / d_ratio.decimation),
+          d_offset_hz(offset_hz)
     {
         const double call_samples = std::max(in_rate * call_duration_s, in_rate / out_rate);
         request_input_buffer(*this, 2 * call_samples);
@@ -121,6 +122,9 @@ private:
 
             if (tag.key == d_keys.rx_time) {
                 tag.value = moved_time(tag.value, input, output);
+            } else if (tag.key == d_keys.rx_freq) {
+                if (const auto frequency = to_number(tag.value); frequency && d_offset_hz != 0)
+                    tag.value = pmt::from_double(*frequency + d_offset_hz);
             } else if (tag.key == d_keys.rx_rate) {
                 check_rate(tag.value);
                 if (output == 0)
@@ -173,6 +177,7 @@ private:
     const dsp::rate_ratio d_ratio;
     const double d_in_rate;
     const double d_out_rate;
+    const double d_offset_hz;
     const tag_symbols d_keys;
     std::deque<gr::tag_t> d_tags; // consumed, but their outputs are not yet written
     std::uint64_t d_first_input = 0;
@@ -183,9 +188,9 @@ private:
 
 } // namespace
 
-resampler::sptr resampler::make(double in_rate, double out_rate)
+resampler::sptr resampler::make(double in_rate, double out_rate, double offset_hz)
 {
-    return gnuradio::make_block_sptr<resampler_impl>(in_rate, out_rate);
+    return gnuradio::make_block_sptr<resampler_impl>(in_rate, out_rate, offset_hz);
 }
 
 } // namespace gr::cognitive

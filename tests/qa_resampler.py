@@ -134,3 +134,28 @@ def test_a_nan_spoils_only_its_neighbourhood():
 def test_absurd_rates_are_refused(in_rate, out_rate, words):
     with pytest.raises(ValueError, match=words):
         resampler(in_rate, out_rate)
+
+
+@pytest.mark.parametrize(("in_rate", "offset_hz"), [(62.5e6, -8e6), (20e6, 1e6), (40e6, 10.123e6)])
+def test_an_offset_comes_to_the_centre_without_the_dc(in_rate, offset_hz):
+    iq = np.exp(2j * np.pi * (offset_hz + 3e6) / in_rate * np.arange(30_001)) + 5j
+    tags = [(0, "rx_freq", 2.45e9)]
+    out = run(resampler(in_rate, 20e6, offset_hz), iq, tags)
+    assert len(out.iq) == output_count(resampler(in_rate, 20e6), len(iq))
+    assert np.abs(out.iq - np.exp(2j * np.pi * 0.15 * np.arange(len(out.iq))))[50:-50].max() < 0.02
+    assert out.tagged("rx_freq") == [(0, 2.45e9 + offset_hz)]
+
+
+@pytest.mark.parametrize("chunking", CHUNKINGS)
+def test_chunking_changes_nothing_with_an_offset_and_nan_spoils_only_itself(chunking):
+    iq = noise(2503)
+    iq[700] = np.nan
+    whole = run(resampler(40e6, 20e6, 7e6), iq)
+    assert run(resampler(40e6, 20e6, 7e6), iq, (), chunking).same_as(whole)
+    assert 0 < np.isnan(whole.iq).sum() < 50
+
+
+@pytest.mark.parametrize("offset_hz", [21e6, float("nan")])
+def test_an_offset_outside_the_band_is_refused(offset_hz):
+    with pytest.raises(ValueError, match="offset_hz"):
+        resampler(40e6, 20e6, offset_hz)

@@ -1,12 +1,14 @@
 """The rules that join a model's outputs into bursts, on outputs written by hand."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from comparing import spans
 
+from gnuradio.cognitive.core.burst_judge import BurstJudge
 from gnuradio.cognitive.core.labels import CLASSES
 from gnuradio.cognitive.core.native import dsp
-from gnuradio.cognitive.core.verdicts import Judge
 from gnuradio.cognitive.nets.wifi_stream import Shape
 from gnuradio.cognitive.train.wifi_stream import make_contract
 
@@ -19,6 +21,7 @@ class Stream:
         tokens = samples // 256 + 64
         self.classes = np.zeros((7, tokens), np.float32)  # the last row is "holds a preamble"
         self.busy, self.starts = np.zeros((2, tokens * 8), np.float32)
+        self.sides = np.zeros((2, 31, tokens), np.float32)
         self.iq = np.ones(tokens * 256, np.complex64)
 
     def burst(self, start, count, label, preamble=None, marked=True):
@@ -33,10 +36,20 @@ class Stream:
             self.classes[6, first : first + 3] = 1
         return self
 
+    def neighbour(self, start, count, label, offset_hz):
+        """Whole tokens."""
+        rows = self.sides[int(offset_hz > 0), :, start // 256 : (start + count) // 256]
+        rows[15:23], rows[23, 0] = 1, 1
+        if label:
+            rows[[CLASSES.index(label), 6 + CONTRACT.offsets_hz.index(abs(offset_hz))]] = 1
+        return self
+
     def verdicts(self, gain=1.0, batch=3, offset=0, ratio=(1, 1)):
-        rows = np.vstack([self.classes, self.busy.reshape(-1, 8).T, self.starts.reshape(-1, 8).T])
+        rows = np.vstack(
+            [self.classes, self.busy.reshape(-1, 8).T, self.starts.reshape(-1, 8).T, *self.sides]
+        )
         starts = range(0, max(self.samples - 2 * CONTRACT.context, 1), CONTRACT.hop)
-        judge, out = Judge(CONTRACT), []
+        judge, out = BurstJudge(SimpleNamespace(contract=CONTRACT)), []
         judge.restart(offset, ratio)
         for index in range(0, len(starts), batch):
             some = starts[index : index + batch]
@@ -44,7 +57,7 @@ class Stream:
             windows = np.array([self.iq[s : s + CONTRACT.window] for s in some])
             valid = self.samples - some[-1] if some[-1] == starts[-1] else None
             energies = dsp.slot_energies(windows, np.full(len(some), gain), CONTRACT.slot)
-            out += judge.push(outputs, energies, valid)
+            out += judge.join(outputs, energies, valid)
         return out
 
 
@@ -78,6 +91,17 @@ def test_a_burst_with_no_start_and_the_power_of_idle_air_is_dropped():
     assert stream.verdicts() == []
     stream.iq[6400:12_800] = 1.1
     assert len(stream.verdicts()) == 1
+
+
+@pytest.mark.parametrize("batch", [1, 2, 7])
+def test_overlapping_bursts_come_as_they_end_each_with_its_offset(batch):
+    stream = Stream(60_000).burst(3200, 32_000, "802.11g").neighbour(512, 51_200, "802.11b", -15e6)
+    stream.neighbour(25_600, 2560, "802.11ac", 10e6).neighbour(40_960, 2560, None, 5e6)
+    assert [(*v[:3], v.offset_hz) for v in stream.verdicts(batch=batch)] == [
+        (25_600, 2560, "802.11n/ac", 10e6),
+        (3200, 32_000, "802.11g", 0),
+        (512, 51_200, "802.11b", -15e6),
+    ]
 
 
 def test_a_blip_is_dropped():

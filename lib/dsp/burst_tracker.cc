@@ -32,6 +32,12 @@ float energy(const std::complex<float>* iq, int count)
     return total;
 }
 
+BurstTracker::BurstTracker(const BurstRule& rule) : d_rule(rule), d_unnamed(rule.classes)
+{
+    if (rule.unknown >= 0)
+        d_unnamed[rule.unknown] = 1;
+}
+
 void BurstTracker::restart(std::int64_t offset)
 {
     d_slots.clear();
@@ -48,22 +54,35 @@ void BurstTracker::push(const float* output, const double* energies, int valid, 
 {
     const BurstRule& rule = d_rule;
     const int tokens = rule.window / rule.token, slots = rule.token / rule.slot;
+    output += rule.first_row * tokens;
     const float* preamble = output + rule.classes * tokens;
     const float *busy = preamble + tokens, *start = busy + slots * tokens;
 
     // A window's ends are left to its neighbours, where it has any.
     const bool last = valid >= 0;
-    const int from = d_first_window ? 0 : rule.context;
+    int from = d_first_window ? 0 : rule.context;
     const int to = last ? valid : rule.window - rule.context;
     d_first_window = false;
-    for (int t = from / rule.token; t * rule.token < to; t++)
+    if (!last && rule.unknown < 0 && is_quiet(busy, slots * tokens)) {
+        // Most windows have no neighbour. Only the last token can matter to a burst after it.
+        for (; d_next < d_slots.size(); d_next++)
+            d_offset += d_slots[d_next].samples;
+        d_offset += to - rule.token - from;
+        from = to - rule.token;
+        d_slots.clear();
+        d_next = 0;
+    }
+    for (int t = from / rule.token; t * rule.token < to; t++) {
+        const std::size_t row = d_classes.size();
+        d_classes.resize(row + rule.classes);
+        for (int c = 0; c < rule.classes; c++)
+            d_classes[row + c] = output[c * tokens + t];
         for (int s = 0, at = t * rule.token; s < slots && at < to; s++, at += rule.slot) {
             const int samples = std::min(rule.slot, to - at), cell = s * tokens + t;
             const double slot_energy = energies[t * slots + s];
-            d_slots.push_back({busy[cell], start[cell], preamble[t], samples, slot_energy});
-            for (int c = 0; c < rule.classes; c++)
-                d_classes.push_back(output[c * tokens + t]);
+            d_slots.push_back({busy[cell], start[cell], preamble[t], samples, row, slot_energy});
         }
+    }
 
     for (; d_next + (last ? 0 : reach) < d_slots.size(); d_next++) {
         decide(d_next, out);
@@ -75,8 +94,21 @@ void BurstTracker::push(const float* output, const double* energies, int valid, 
     }
     const std::size_t spent = d_next - std::min(d_next, reach);
     d_slots.erase(d_slots.begin(), d_slots.begin() + spent);
-    d_classes.erase(d_classes.begin(), d_classes.begin() + spent * rule.classes);
+    const std::size_t spent_classes = d_slots.front().classes;
+    d_classes.erase(d_classes.begin(), d_classes.begin() + spent_classes);
+    for (Slot& slot : d_slots)
+        slot.classes -= spent_classes;
     d_next -= spent;
+}
+
+bool BurstTracker::is_quiet(const float* busy, int count) const
+{
+    int over = 0;
+    for (int n = 0; n < count; n++)
+        over += busy[n] > d_rule.busy;
+    for (const Slot& slot : d_slots)
+        over += slot.busy > d_rule.busy;
+    return !over && !d_open;
 }
 
 bool BurstTracker::starts_at(std::size_t index) const
@@ -99,7 +131,8 @@ bool BurstTracker::starts_at(std::size_t index) const
 // that rose 10 dB above the floor lasts for as long as its power does.
 bool BurstTracker::holds(const Slot& slot) const
 {
-    if (!d_open || !(d_floor > 0) || 2 * d_burst.body[d_rule.unknown] < d_burst.busy_slots)
+    if (!d_open || d_rule.unknown < 0 || !(d_floor > 0) ||
+        2 * d_burst.body[d_rule.unknown] < d_burst.busy_slots)
         return false;
     const double power = d_burst.energy / d_burst.samples;
     return power > 10 * d_floor && slot.energy / slot.samples > power / 3;
@@ -108,21 +141,22 @@ bool BurstTracker::holds(const Slot& slot) const
 void BurstTracker::decide(std::size_t index, Bursts& out)
 {
     Slot& slot = d_slots[index];
-    float* classes = &d_classes[index * d_rule.classes];
+    const float* classes = &d_classes[slot.classes];
     if (starts_at(index)) {
         close(false, out);
         d_marked = d_offset;
     }
     if (slot.busy < sure && holds(slot)) {
         slot.busy = 1;
-        for (int c = 0; c < d_rule.classes; c++)
-            classes[c] = c == d_rule.unknown;
+        classes = d_unnamed.data();
     }
     if (!(slot.busy > d_rule.busy)) {
-        const double power = slot.energy / slot.samples;
-        if (!d_open && power > 0) {
-            d_floor_slots = std::min(d_floor_slots + 1, 64);
-            d_floor += (power - d_floor) / d_floor_slots;
+        if (!d_open) {
+            if (slot.energy > 0) {
+                d_floor_slots = std::min(d_floor_slots + 1, 64);
+                d_floor += (slot.energy / slot.samples - d_floor) * (1.0 / d_floor_slots);
+            }
+            return;
         }
         d_idle += 1 - slot.busy / d_rule.busy;
         d_idle_energy += slot.energy;
@@ -173,7 +207,8 @@ bool BurstTracker::is_doubtful(const Tally& burst) const
 {
     const bool marked = d_marked >= 0 && burst.first - d_marked <= head_from;
     const bool level = std::abs(burst.energy / burst.samples - d_floor) < 0.1 * d_floor;
-    return (level && !marked) || burst.samples < d_rule.shortest ||
+    const bool judged = *std::max_element(burst.body.begin(), burst.body.end()) > 0;
+    return (level && !marked) || !judged || burst.samples < d_rule.shortest ||
            burst.busy < d_rule.mean_busy * burst.busy_slots;
 }
 
@@ -186,6 +221,7 @@ void BurstTracker::close(bool continues, Bursts& out)
     if (!burst.follows && !continues && is_doubtful(burst))
         return;
     out.start.push_back(burst.first);
+    out.decided.push_back(d_offset);
     out.count.push_back(burst.samples);
     out.power.push_back(burst.energy / burst.samples);
     out.continues.push_back(continues);

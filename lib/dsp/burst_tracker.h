@@ -9,8 +9,10 @@ namespace gr::cognitive::dsp {
 
 // Lengths are in samples at the model's rate.
 struct BurstRule {
-    int window, context, token, slot, classes;
-    int unknown;     // the class of signals that have no name
+    int window, context, token, slot;
+    int first_row;   // of this track in the model's output
+    int classes;     // rows that are averaged over each burst
+    int unknown;     // the class of signals that have no name, or -1 not to follow them by power
     float busy;      // a slot is busy above this probability
     float start;     // a burst starts where five slots' start probabilities sum above this
     float gap;       // this many surely idle slots end a burst; doubtful ones count less
@@ -21,7 +23,8 @@ struct BurstRule {
 
 struct Bursts {
     std::vector<std::int64_t> start, count;
-    std::vector<double> power; // mean |x|^2 at the source's scale
+    std::vector<std::int64_t> decided; // the offset at which each was known to have ended
+    std::vector<double> power;         // mean |x|^2 at the source's scale
     std::vector<std::uint8_t> continues;
     std::vector<float> preamble;   // the probability that the burst's preamble was seen
     std::vector<float> head, body; // (bursts, classes): mean probabilities of preamble and whole
@@ -33,22 +36,23 @@ float energy(const std::complex<float>* iq, int count);
 class BurstTracker
 {
 public:
-    explicit BurstTracker(const BurstRule& rule) : d_rule(rule) {}
+    explicit BurstTracker(const BurstRule& rule);
 
     const BurstRule& rule() const { return d_rule; }
 
     // Starts a stretch of unbroken samples, whose first window begins at `offset`.
     void restart(std::int64_t offset);
 
-    // Takes the next window. output: (classes + 1 + 2 * slots in a token, tokens). energies: of
-    // each slot, at the source's scale. valid: the window's real samples if it is the stretch's
-    // last, else negative. Finished bursts are appended to `out`.
+    // Takes the next window. output: (rows, tokens), of which this track has classes + 1 + 2 *
+    // slots in a token. energies: of each slot, at the source's scale. valid: the window's real
+    // samples if it is the stretch's last, else negative. Finished bursts are appended to `out`.
     void push(const float* output, const double* energies, int valid, Bursts& out);
 
 private:
     struct Slot {
         float busy, start, preamble;
         int samples;
+        std::size_t classes; // where its token's begin in d_classes
         double energy;
     };
 
@@ -61,6 +65,7 @@ private:
     };
 
     void decide(std::size_t index, Bursts& out);
+    bool is_quiet(const float* busy, int count) const;
     bool starts_at(std::size_t index) const;
     bool holds(const Slot& slot) const;
     bool is_doubtful(const Tally& burst) const;
@@ -68,8 +73,9 @@ private:
     void close(bool continues, Bursts& out);
 
     const BurstRule d_rule;
+    std::vector<float> d_unnamed; // the classes of a slot that is surely `unknown`
     std::vector<Slot> d_slots;    // a few decided slots, then those that await what follows them
-    std::vector<float> d_classes; // (slots, classes)
+    std::vector<float> d_classes; // (tokens, classes)
     std::size_t d_next = 0;       // the first undecided slot
     std::int64_t d_offset = 0;    // of that slot
     bool d_first_window = true, d_open = false;

@@ -183,11 +183,19 @@ rate_ratio nearest_ratio(double in_rate, double out_rate)
     return out_rate < in_rate ? rate_ratio{small, large} : rate_ratio{large, small};
 }
 
-resampler::resampler(double in_rate, double out_rate) : d_ratio(nearest_ratio(in_rate, out_rate))
+resampler::resampler(double in_rate, double out_rate, double offset_hz)
+    : d_ratio(nearest_ratio(in_rate, out_rate))
 {
+    if (!(std::abs(offset_hz) <= in_rate / 2))
+        throw std::invalid_argument("offset_hz is " + to_text(offset_hz) +
+                                    ". Give one within half of in_rate, " + to_text(in_rate / 2) +
+                                    " Hz, of the centre.");
+    if (offset_hz != 0)
+        d_tuner.emplace(offset_hz / in_rate);
     if (!copies()) {
         design_filter();
-        d_input.resize(2 * d_taps + input_stretch); // history, a stretch, and finish()'s zeros
+        // History, held samples, a stretch, and finish()'s zeros.
+        d_input.resize(2 * d_taps + tuner::block + input_stretch);
     }
     reset();
 }
@@ -227,7 +235,9 @@ void resampler::reset()
 {
     d_filled = copies() ? 0 : d_taps / 2 - 1;
     std::fill_n(d_input.begin(), d_filled, sample{});
-    d_next = 0;
+    if (d_tuner)
+        d_tuner->reset();
+    d_next = d_held = 0;
     d_phase = 0;
     d_finished = false;
 }
@@ -236,6 +246,7 @@ void resampler::finish()
 {
     if (d_finished)
         return;
+    release_input(true);
     std::fill_n(d_input.begin() + d_filled, d_taps / 2, sample{});
     d_filled += d_taps / 2;
     d_finished = true;
@@ -252,8 +263,17 @@ std::size_t resampler::ready() const
 void resampler::drop_used_input()
 {
     d_filled -= d_next;
-    std::memmove(d_input.data(), d_input.data() + d_next, d_filled * sizeof(sample));
+    std::memmove(d_input.data(), d_input.data() + d_next, (d_filled + d_held) * sizeof(sample));
     d_next = 0;
+}
+
+void resampler::release_input(bool all)
+{
+    const std::size_t count = d_tuner && !all ? d_held - d_held % tuner::block : d_held;
+    for (std::size_t at = 0; d_tuner && at < count; at += tuner::block)
+        d_tuner->apply(d_input.data() + d_filled + at, std::min(tuner::block, count - at));
+    d_filled += count;
+    d_held -= count;
 }
 
 progress resampler::process(const sample* in, std::size_t count, sample* out, std::size_t room)
@@ -280,8 +300,9 @@ progress resampler::process(const sample* in, std::size_t count, sample* out, st
 
         drop_used_input();
         const std::size_t taken = std::min(count - done.consumed, input_stretch);
-        std::copy_n(in + done.consumed, taken, d_input.data() + d_filled);
-        d_filled += taken;
+        std::copy_n(in + done.consumed, taken, d_input.data() + d_filled + d_held);
+        d_held += taken;
+        release_input(false);
         done.consumed += taken;
     }
 }

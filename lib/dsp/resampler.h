@@ -1,8 +1,11 @@
 #pragma once
 
 #include "stream.h"
+#include "tuner.h"
 
 #include <volk/volk_alloc.hh>
+
+#include <optional>
 
 namespace gr::cognitive::dsp {
 
@@ -25,13 +28,14 @@ rate_ratio nearest_ratio(double in_rate, double out_rate);
  * Polyphase resampler with no delay: output k lies at input position k * decimation /
  * interpolation, and the stream is taken as zero outside its ends. The response is flat to 0.445
  * of the lower rate and at least 60 dB down from 0.555 of it. A ratio of one copies.
+ * An offset_hz other than zero is moved to the centre first, by `tuner`.
  *
  * Each output is one dot product summed in a fixed order, so chunking never changes a bit.
  */
 class resampler
 {
 public:
-    resampler(double in_rate, double out_rate);
+    resampler(double in_rate, double out_rate, double offset_hz);
 
     rate_ratio ratio() const { return d_ratio; }
 
@@ -48,16 +52,19 @@ public:
     void reset();
 
 private:
-    bool copies() const { return d_ratio.interpolation == d_ratio.decimation; }
+    bool copies() const { return !d_tuner && d_ratio.interpolation == d_ratio.decimation; }
     void design_filter();
     void drop_used_input();
+    void release_input(bool all);
 
     rate_ratio d_ratio;
+    std::optional<tuner> d_tuner;
     std::size_t d_taps = 0;      // per phase
     std::size_t d_phases = 0;    // rows of d_table per input sample
     volk::vector<float> d_table; // each tap twice, for I and for Q
     volk::vector<sample> d_input;
     std::size_t d_filled = 0;  // samples in d_input
+    std::size_t d_held = 0;    // more after those, which await a whole block for the tuner
     std::size_t d_next = 0;    // the first of them that the next output needs
     std::uint64_t d_phase = 0; // the next output's fractional position, times interpolation
     bool d_finished = false;

@@ -27,9 +27,11 @@ public:
     /*!
      * \param in_rate samples per second; it wins over an rx_rate tag that disagrees
      * \param out_rate samples per second, within a factor of 1000 of in_rate; met within 8 ppm
+     * \param offset_hz if not zero, DC is taken out, this frequency is moved to the centre and it
+     *        is added to rx_freq
      * \throws std::invalid_argument
      */
-    static sptr make(double in_rate, double out_rate);
+    static sptr make(double in_rate, double out_rate, double offset_hz = 0);
 
     virtual std::uint64_t interpolation() const = 0;
     virtual std::uint64_t decimation() const = 0;

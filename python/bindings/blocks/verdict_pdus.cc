@@ -19,8 +19,15 @@ using namespace gr::cognitive;
 namespace {
 
 // The fields of core.verdicts.Verdict.
-using verdict =
-    std::tuple<std::uint64_t, std::uint64_t, std::string, double, double, bool, std::vector<float>>;
+using verdict = std::tuple<std::uint64_t,
+                           std::uint64_t,
+                           std::string,
+                           double,
+                           double,
+                           bool,
+                           std::vector<float>,
+                           double,
+                           py::object>;
 
 struct field_names {
     const pmt::pmt_t sample_start = pmt::intern("sample_start");
@@ -29,6 +36,7 @@ struct field_names {
     const pmt::pmt_t label = pmt::intern("label");
     const pmt::pmt_t confidence = pmt::intern("confidence");
     const pmt::pmt_t power_dbfs = pmt::intern("power_dbfs");
+    const pmt::pmt_t offset_hz = pmt::intern("offset_hz");
     const pmt::pmt_t continues = pmt::intern("continues");
 };
 
@@ -45,7 +53,8 @@ void publish(const gr::basic_block_sptr& block,
     const tag_symbols tags;
     const auto time = timestamp::from_pmt(rx_time);
     const auto frequency = to_number(rx_freq);
-    for (const auto& [start, count, label, confidence, power, continues, scores] : verdicts) {
+    for (const auto& [start, count, label, confidence, power, continues, scores, offset, channel] :
+         verdicts) {
         pmt::pmt_t meta = pmt::make_dict();
         const auto add = [&meta](const pmt::pmt_t& key, const pmt::pmt_t& value) {
             meta = pmt::dict_add(meta, key, value);
@@ -54,6 +63,7 @@ void publish(const gr::basic_block_sptr& block,
             add(tags.rx_freq, pmt::from_double(*frequency));
         if (time)
             add(tags.rx_time, time->shifted((start - timed_sample) / sample_rate).to_pmt());
+        add(names.offset_hz, pmt::from_double(offset));
         add(names.continues, pmt::from_bool(continues));
         add(names.power_dbfs, pmt::from_double(power));
         add(names.sample_rate, pmt::from_double(sample_rate));

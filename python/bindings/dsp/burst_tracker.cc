@@ -27,6 +27,7 @@ dsp::BurstTracker make(int window,
                        int context,
                        int token,
                        int slot,
+                       int first_row,
                        int classes,
                        int unknown,
                        float busy,
@@ -36,12 +37,13 @@ dsp::BurstTracker make(int window,
                        int shortest,
                        int longest)
 {
-    if (slot < 1 || token < 1 || window < 1 || unknown < 0 || unknown >= classes || context < 0 ||
-        token % slot || window % token || context % token || context >= window - context)
+    if (slot < 1 || token < 1 || window < 1 || first_row < 0 || classes < 1 || unknown >= classes ||
+        context < 0 || token % slot || window % token || context % token ||
+        context >= window - context)
         throw py::value_error("Slots must divide a token, and tokens the window and its context; "
                               "unknown must be a class.");
-    return dsp::BurstTracker({window, context, token, slot, classes, unknown, busy, start, gap,
-                              mean_busy, shortest, longest});
+    return dsp::BurstTracker({window, context, token, slot, first_row, classes, unknown, busy,
+                              start, gap, mean_busy, shortest, longest});
 }
 
 Array<double>
@@ -68,25 +70,28 @@ py::dict push(dsp::BurstTracker& tracker,
 {
     const dsp::BurstRule& rule = tracker.rule();
     const py::ssize_t windows = outputs.shape(0), slots = rule.window / rule.slot;
-    const py::ssize_t size =
-        py::ssize_t(rule.classes + 1 + 2 * rule.token / rule.slot) * (rule.window / rule.token);
-    if (outputs.size() != windows * size || energies.size() != windows * slots ||
+    const int rows = rule.first_row + rule.classes + 1 + 2 * rule.token / rule.slot;
+    if (outputs.ndim() != 3 || outputs.shape(1) < rows ||
+        outputs.shape(2) != rule.window / rule.token || energies.size() != windows * slots ||
         valid.value_or(0) < 0 || valid.value_or(0) > rule.window)
         throw py::value_error("Outputs and energies must describe the same windows.");
     dsp::Bursts out;
     for (py::ssize_t w = 0; w < windows; w++)
-        tracker.push(outputs.data() + w * size, energies.data() + w * slots,
+        tracker.push(outputs.data(w), energies.data() + w * slots,
                      w == windows - 1 ? valid.value_or(-1) : -1, out);
-    return py::dict("start"_a = to_array(out.start), "count"_a = to_array(out.count),
-                    "power"_a = to_array(out.power), "continues"_a = to_array(out.continues),
-                    "preamble"_a = to_array(out.preamble), "head"_a = to_array(out.head),
-                    "body"_a = to_array(out.body));
+    if (out.start.empty())
+        return py::dict();
+    return py::dict("decided"_a = to_array(out.decided), "start"_a = to_array(out.start),
+                    "count"_a = to_array(out.count), "power"_a = to_array(out.power),
+                    "continues"_a = to_array(out.continues), "preamble"_a = to_array(out.preamble),
+                    "head"_a = to_array(out.head), "body"_a = to_array(out.body));
 }
 
 const bindings::registration registered([](py::module_& module) {
     py::class_<dsp::BurstTracker>(module, "BurstTracker")
-        .def(py::init(&make), "window"_a, "context"_a, "token"_a, "slot"_a, "classes"_a,
-             "unknown"_a, "busy"_a, "start"_a, "gap"_a, "mean_busy"_a, "shortest"_a, "longest"_a)
+        .def(py::init(&make), "window"_a, "context"_a, "token"_a, "slot"_a, "first_row"_a,
+             "classes"_a, "unknown"_a, "busy"_a, "start"_a, "gap"_a, "mean_busy"_a, "shortest"_a,
+             "longest"_a)
         .def("restart", &dsp::BurstTracker::restart, "offset"_a)
         .def("push", &push, "outputs"_a, "energies"_a, "valid"_a);
     module.def("slot_energies", &slot_energies, "iq"_a, "gains"_a, "slot"_a,

@@ -48,7 +48,8 @@ void bind_resampler(py::module_& module)
         py::arg("in_rate"), py::arg("out_rate"), "Return (interpolation, decimation).");
 
     py::class_<resampler>(module, "Resampler", "Resamples one stream, in pieces of any size.")
-        .def(py::init<double, double>(), py::arg("in_rate"), py::arg("out_rate"))
+        .def(py::init<double, double, double>(), py::arg("in_rate"), py::arg("out_rate"),
+             py::arg("offset_hz") = 0.0)
         .def(
             "process",
             [](resampler& self, const samples& iq, samples& out) {

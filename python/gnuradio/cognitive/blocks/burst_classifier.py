@@ -16,10 +16,11 @@ def _unwire(hier: Any, classifier: Any) -> None:
 
 
 class burst_classifier(gr.hier_block2):
-    """A complex stream at samp_rate in; one PDU for each burst out on `pdus`.
+    """A complex stream at samp_rate in; one PDU for each verdict out on `pdus`.
 
     It wires `resampler`, `iq_slicer`, `rms_normalize` and `tprime_classifier` as the model's
-    contract says. The other arguments are those of `tprime_classifier`.
+    contract says. offset_hz: where the channel is, from the stream's centre.
+    The other arguments are those of `tprime_classifier`.
     """
 
     def __init__(
@@ -28,6 +29,8 @@ class burst_classifier(gr.hier_block2):
         model: str | os.PathLike[str] | Model = DEFAULT_MODEL,
         threads: int = 1,
         on_verdicts: VerdictHandler | None = None,
+        window_ms: float = 0.0,
+        offset_hz: float = 0.0,
     ) -> None:
         super().__init__(
             "burst_classifier",
@@ -35,12 +38,12 @@ class burst_classifier(gr.hier_block2):
             gr.io_signature(0, 0, 0),
         )
         self.message_port_register_hier_out("pdus")
-        self.classifier = tprime_classifier(model, threads, on_verdicts)
-        self.classifier.model.check_rate(samp_rate)
+        self.classifier = tprime_classifier(model, threads, on_verdicts, window_ms)
+        self.classifier.model.check_rate(samp_rate, offset_hz)
         contract = self.classifier.model.contract
         self.connect(
             self,
-            resampler(samp_rate, contract.sample_rate),
+            resampler(samp_rate, contract.sample_rate, offset_hz),
             iq_slicer(contract.window, contract.hop),
             rms_normalize(contract.window, vector=True, remove_dc=contract.normalization.remove_dc),
             self.classifier,

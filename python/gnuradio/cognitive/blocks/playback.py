@@ -16,10 +16,12 @@ def play(
     model: Model,
     on_verdicts: VerdictHandler,
     on_progress: Callable[[int], None] = lambda samples: None,
+    window_ms: float = 0.0,
+    offset_hz: float = 0.0,
 ) -> None:
     """Returns at the recording's end. A block's error, or Ctrl-C, is raised here."""
     source = recording_source(recording)
-    chain = burst_classifier(recording.sample_rate, model, on_verdicts=on_verdicts)
+    chain = burst_classifier(recording.sample_rate, model, 1, on_verdicts, window_ms, offset_hz)
     source.log_errors = chain.classifier.log_errors = False
     graph = gr.top_block()
     graph.connect(source, chain)

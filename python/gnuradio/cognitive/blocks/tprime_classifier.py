@@ -1,4 +1,4 @@
-"""The block that runs a model on windows and publishes one PDU for each burst."""
+"""The block that runs a model on windows and publishes one PDU for each verdict."""
 
 import math
 import os
@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.classify import make_judge
 from ..core.errors import ModelError
 from ..core.model import DEFAULT_MODEL, Model
-from ..core.native import dsp
-from ..core.verdicts import Judge, Verdict
+from ..core.verdicts import Verdict
 from .guarded import GuardedBlock
 from .native import compiled, pmt
 
@@ -23,6 +23,10 @@ VerdictHandler = Callable[[list[Verdict]], None]
 
 _QUEUE_LIMIT = 4096  # PDUs
 _GAIN = pmt.intern(compiled.RMS_GAIN)
+_FOLLOWED = {
+    *(compiled.RX_RATE, compiled.RX_TIME, compiled.RX_FREQ, compiled.GAP, compiled.RESAMPLE_RATIO),
+    *(compiled.WINDOW_START, compiled.WINDOW_HOP, compiled.WINDOW_VALID, compiled.BAD_SAMPLES),
+}
 
 
 class tprime_classifier(GuardedBlock):
@@ -30,6 +34,7 @@ class tprime_classifier(GuardedBlock):
 
     model: a bundled model's name, a path or a `Model`.
     on_verdicts: called from the block's thread with each batch of `Verdict`s.
+    window_ms: one verdict for each look of this length; 0 for the model's own kind of verdict.
     """
 
     def __init__(
@@ -37,13 +42,14 @@ class tprime_classifier(GuardedBlock):
         model: str | os.PathLike[str] | Model = DEFAULT_MODEL,
         threads: int = 1,
         on_verdicts: VerdictHandler | None = None,
+        window_ms: float = 0.0,
     ) -> None:
         self.model = model if isinstance(model, Model) else Model(model, threads)
         self._contract = self.model.contract
+        self._judge = make_judge(self.model, window_ms)
         super().__init__("tprime_classifier", [(np.complex64, self._contract.window)], None)
         self.message_port_register_out(PDUS)
         self._on_verdicts = on_verdicts
-        self._judge = Judge(self._contract)
         self._ratio = (1, 1)
         self._sliced = False
         self._rx_freq = self._rx_time = pmt.PMT_NIL
@@ -54,8 +60,6 @@ class tprime_classifier(GuardedBlock):
     def process(self, input_items: list[Any], output_items: list[Any]) -> int:
         windows = input_items[0]
         gains, events = self._read_tags(len(windows))
-        outputs = self.model.run(windows)
-        energies = dsp.slot_energies(windows, gains, self._contract.slot)
         ends = [index + 1 for index, tags in events.items() if compiled.WINDOW_VALID in tags]
         for first, end in pairwise(sorted({0, len(windows), *events, *ends})):
             tags = events.get(first, {})
@@ -65,7 +69,7 @@ class tprime_classifier(GuardedBlock):
                 if compiled.WINDOW_VALID in tags
                 else None
             )
-            self._publish(self._judge.push(outputs[first:end], energies[first:end], valid))
+            self._publish(self._judge.push(windows[first:end], gains[first:end], valid))
         # GNU Radio's queues have no limit, and may drop what they hold when the stream ends.
         limit = 0 if len(windows) in ends else _QUEUE_LIMIT
         self._subscribers_alive = self._subscribers_alive and compiled.drain_subscribers(
@@ -81,8 +85,8 @@ class tprime_classifier(GuardedBlock):
         for tag in self.get_tags_in_window(0, 0, count):
             if pmt.eq(tag.key, _GAIN):
                 gains[tag.offset - base] = pmt.to_double(tag.value)
-            else:
-                events[tag.offset - base][str(tag.key)] = tag.value
+            elif (key := str(tag.key)) in _FOLLOWED:
+                events[tag.offset - base][key] = tag.value
         if np.isnan(gains).any():
             raise self._miswired("its windows are not normalised")
         return gains, events

@@ -1,50 +1,109 @@
-"""Name the bursts in samples, with no flowgraph."""
+"""Name the signals in samples, with no flowgraph."""
 
 from __future__ import annotations
 
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain, tee
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import frontend
-from .contract import Contract
+from .burst_judge import BurstJudge
+from .channels import EchoFilter, channel_offsets
+from .contract import BURSTS, Contract
 from .errors import RecordingError
+from .look_judge import LookJudge
 from .model import DEFAULT_MODEL, Model
-from .native import dsp
 from .verdicts import Judge, Verdict
+from .window_judge import WindowJudge
 
 logger = logging.getLogger(__name__)
 
-_BATCH = 8  # windows for each thread
+_BATCH_SAMPLES = 1 << 17  # for each thread
+
+
+def make_judge(model: Model, window_ms: float | None = None) -> Judge:
+    """window_ms: the length of a look; None or 0 for the model's own kind of verdict."""
+    if window_ms:
+        return LookJudge(model, window_ms)
+    return BurstJudge(model) if model.contract.kind == BURSTS else WindowJudge(model)
 
 
 def model_windows(
-    chunks: Iterable[NDArray[np.complex64]], sample_rate: float, contract: Contract, batch: int
+    chunks: Iterable[frontend.IQ],
+    sample_rate: float,
+    contract: Contract,
+    batch: int,
+    offset_hz: float = 0.0,
 ) -> Iterator[frontend.Batch]:
-    """Unbroken samples, resampled, sliced and normalised as the contract says."""
-    remove_dc = contract.normalization.remove_dc
+    """Unbroken samples, tuned, resampled, sliced and normalised as the contract says."""
+    rates, remove_dc = (sample_rate, contract.sample_rate), contract.normalization.remove_dc
     return frontend.windows(
-        chunks, sample_rate, contract.sample_rate, contract.window, contract.hop, remove_dc, batch
+        chunks, *rates, contract.window, contract.hop, remove_dc, batch, offset_hz
     )
 
 
-def classify_chunks(
-    chunks: Iterable[NDArray[np.complex64]], sample_rate: float, model: Model
-) -> Iterator[Verdict]:
-    """Verdicts for a stream with no gap or retune in it, in flat memory."""
-    model.check_rate(sample_rate)
-    judge = Judge(model.contract)
-    judge.restart(0, frontend.ratio(sample_rate, model.contract.sample_rate))
+def _judged(
+    chunks: Iterable[frontend.IQ],
+    sample_rate: float,
+    model: Model,
+    window_ms: float | None,
+    offset_hz: float,
+) -> Iterator[tuple[list[Verdict], int]]:
+    """For each batch, its verdicts and the source sample that has been reached."""
+    model.check_rate(sample_rate, offset_hz)
+    judge, contract = make_judge(model, window_ms), model.contract
+    up, down = frontend.ratio(sample_rate, contract.sample_rate)
+    judge.restart(0, (up, down))
+    size = max(_BATCH_SAMPLES // contract.window, 1) * model.threads
     bad_samples = 0
-    for batch in model_windows(chunks, sample_rate, model.contract, _BATCH * model.threads):
+    for batch in model_windows(chunks, sample_rate, contract, size, offset_hz):
         bad_samples += batch.bad_samples
-        energies = dsp.slot_energies(batch.iq, batch.gains, model.contract.slot)
-        yield from judge.push(model.run(batch.iq), energies, batch.valid)
+        yield judge.push(batch.iq, batch.gains, batch.valid), judge.offset * down // up
     if bad_samples:
         logger.warning("Some samples were NaN or infinite, and were read as silence.")
+
+
+def classify_chunks(
+    chunks: Iterable[frontend.IQ],
+    sample_rate: float,
+    model: Model,
+    window_ms: float | None = None,
+    offset_hz: float = 0.0,
+) -> Iterator[Verdict]:
+    """Verdicts for a stream with no gap or retune in it, in flat memory."""
+    for verdicts, _ in _judged(chunks, sample_rate, model, window_ms, offset_hz):
+        yield from verdicts
+
+
+def classify_channels(
+    chunks: Iterable[frontend.IQ],
+    sample_rate: float,
+    model: Model,
+    offsets_hz: dict[int, float],
+    window_ms: float | None = None,
+) -> Iterator[list[Verdict]]:
+    """As `classify_chunks`, for each channel of `channel_offsets` at once, in batches."""
+    streams = [
+        _judged(copy, sample_rate, model, window_ms, offset_hz)
+        for copy, offset_hz in zip(tee(chunks, len(offsets_hz)), offsets_hz.values(), strict=True)
+    ]
+    has_echoes = len(streams) > 1 and model.contract.kind == BURSTS and not window_ms
+    echoes = EchoFilter(offsets_hz, sample_rate)
+    for batches in zip(*streams, strict=True):
+        verdicts = [
+            verdict._replace(channel=channel)
+            for channel, (some, _) in zip(offsets_hz, batches, strict=True)
+            for verdict in some
+        ]
+        if has_echoes:
+            yield echoes.push(verdicts, batches[0][1])
+        else:
+            yield sorted(verdicts, key=lambda v: v.sample_start) if len(streams) > 1 else verdicts
+    yield echoes.push([], None)
 
 
 def classify(
@@ -52,12 +111,19 @@ def classify(
     sample_rate: float,
     model: str | os.PathLike[str] | Model = DEFAULT_MODEL,
     threads: int = 1,
+    *,
+    window_ms: float | None = None,
+    offset_hz: float = 0.0,
+    channel: int | str | None = None,
+    frequency_hz: float | None = None,
 ) -> list[Verdict]:
-    """One verdict for each burst, as `gr-cognitive classify` gives for the same samples.
+    """The verdicts that `gr-cognitive classify` gives for the same samples.
 
     iq: complex samples in one dimension; an amplitude of 1 is 0 dBFS. sample_rate: in Hz.
     model: a bundled model's name, a path, or a `Model`, which saves loading it on every call
-    and brings its own number of threads.
+    and brings its own number of threads. window_ms: one verdict for each look of this length.
+    offset_hz: where the channel is, from the centre. Or give channel, a Wi-Fi channel's number or
+    "all", with the frequency_hz of the centre.
     """
     samples = np.asarray(iq)
     if samples.ndim != 1 or samples.dtype.kind != "c":
@@ -66,4 +132,9 @@ def classify(
             "dimension. Combine I and Q first, as in `i + 1j * q`."
         )
     loaded = model if isinstance(model, Model) else Model(model, threads)
-    return list(classify_chunks([samples], sample_rate, loaded))
+    if channel is None:
+        return list(classify_chunks([samples], sample_rate, loaded, window_ms, offset_hz))
+    if frequency_hz is None or offset_hz:
+        raise ValueError("channel needs frequency_hz, the samples' centre, and no offset_hz.")
+    offsets_hz = channel_offsets(channel, frequency_hz, loaded.reach_hz(sample_rate))
+    return list(chain(*classify_channels([samples], sample_rate, loaded, offsets_hz, window_ms)))

@@ -10,7 +10,10 @@ from typing import Any
 from .labels import UNKNOWN
 
 METADATA_KEY = "gr-cognitive"
-FORMAT = 1
+FORMAT = 2
+
+#: What a model's output describes: the bursts in a window, its one class, or all its classes.
+KINDS = BURSTS, SINGLE_LABEL, MULTI_LABEL = "bursts", "single-label", "multi-label"
 
 MAX_WINDOW = 1 << 20
 MAX_LABELS = 4096
@@ -36,6 +39,8 @@ class Thresholds:
     shortest: int = 160  # samples
     preamble: float = 0.5  # above this, a burst takes its preamble's label
     named: float = 0.9  # without one, it is `unknown` unless this likely to be in a named class
+    neighbour_start: float = 0.5
+    neighbour_mean_busy: float = 0.7
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
@@ -46,11 +51,11 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class Normalization:
-    kind: str = "rms"  # each window is scaled to unit RMS
+    kind: str = "rms"  # each window is scaled to unit RMS, or with "none" left at its own level
     remove_dc: bool = True
 
     def __post_init__(self) -> None:
-        _require(self.kind == "rms", f"normalisation {self.kind!r} is not 'rms'")
+        _require(self.kind in ("rms", "none"), f"normalisation {self.kind!r} is not rms or none")
         _require(isinstance(self.remove_dc, bool), "remove_dc is not true or false")
 
 
@@ -72,6 +77,9 @@ class Contract:
     thresholds: Thresholds = Thresholds()
     kernel: str | None = None  # compiled code that can stand in for the graph's first stage
     provenance: dict[str, Any] = field(default_factory=dict)
+    kind: str = BURSTS
+    offsets_hz: tuple[float, ...] = ()  # how far off it can place a neighbour, on either side
+    evidence: int = 0  # values for each token that add up over a look; 0 if it judges no looks
 
     def __post_init__(self) -> None:
         _require(_is_number(self.sample_rate, 1, 1e11), "sample_rate is not a rate")
@@ -90,14 +98,41 @@ class Contract:
         printable = all(isinstance(name, str) and name.isprintable() for name in names)
         _require(printable, "its name or a label is not one line of text")
         _require(len(set(self.labels)) == len(self.labels), "a label is repeated")
-        _require(
-            UNKNOWN in self.labels and len(self.labels) > 1, f"{UNKNOWN} is not among its labels"
-        )
+        _require(len(self.labels) > 1, "it has fewer than two labels")
+        _require(self.kind in KINDS, f"kind is not one of {', '.join(KINDS)}")
+        offsets = all(_is_number(hz, 1, 1e11) for hz in self.offsets_hz)
+        _require(offsets and len(self.offsets_hz) <= MAX_LABELS, "offsets_hz is not frequencies")
+        whole = isinstance(self.evidence, int) and 0 <= self.evidence <= MAX_LABELS
+        _require(whole, f"evidence is not a whole number up to {MAX_LABELS}")
+        if self.kind == BURSTS:
+            _require(UNKNOWN in self.labels, f"{UNKNOWN} is not among its labels")
+            _require(self.normalization.kind == "rms", "a burst model needs rms normalisation")
+        else:
+            plain = self.slot == self.window and not (self.offsets_hz or self.evidence)
+            _require(plain, "a window model has one token and slot, and no offsets or evidence")
 
     @property
-    def output_shape(self) -> tuple[int, int]:
-        """(channels, tokens) for one window."""
-        return len(self.labels) + 1 + 2 * self.token // self.slot, self.window // self.token
+    def _track_rows(self) -> int:
+        return len(self.labels) + 1 + 2 * self.token // self.slot
+
+    @property
+    def tracks(self) -> dict[int, int]:
+        """The first output row of this channel (0), and of the neighbours below (-1) and above."""
+        own = self._track_rows
+        return {0: 0, -1: own, 1: 2 * own + len(self.offsets_hz)} if self.offsets_hz else {0: 0}
+
+    @property
+    def output_shape(self) -> tuple[int, ...]:
+        """For one window: (rows, tokens) from a burst model, and otherwise (labels,)."""
+        if self.kind != BURSTS:
+            return (len(self.labels),)
+        rows = len(self.tracks) * self._track_rows + 2 * len(self.offsets_hz)
+        return rows, self.window // self.token
+
+    @property
+    def look_size(self) -> int:
+        """The probabilities for one look: the labels, noise, then each offset from the lowest."""
+        return len(self.labels) + 1 + 2 * len(self.offsets_hz) + 1
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})
@@ -108,9 +143,9 @@ class Contract:
         try:
             fields = dict(json.loads(text))
             version = fields.pop("format")
-            _require(
-                version == FORMAT, f"it has format {version!r}, and this release reads {FORMAT}"
-            )
+            known = version in range(1, FORMAT + 1)  # later formats only added fields
+            _require(known, f"it has format {version!r}, and this release reads up to {FORMAT}")
+            fields["offsets_hz"] = tuple(fields.get("offsets_hz", ()))
             fields["labels"] = tuple(fields["labels"])
             fields["normalization"] = Normalization(**fields["normalization"])
             fields["thresholds"] = Thresholds(**fields["thresholds"])

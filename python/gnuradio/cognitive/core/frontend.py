@@ -41,16 +41,17 @@ def ratio(in_rate: float, out_rate: float) -> tuple[int, int]:
     return dsp.nearest_ratio(in_rate, out_rate)
 
 
-def resample(iq: NDArray[Any], in_rate: float, out_rate: float) -> IQ:
+def resample(iq: NDArray[Any], in_rate: float, out_rate: float, offset_hz: float = 0.0) -> IQ:
     """Resample a whole signal with no delay: output k lies at input position k * D / I.
 
     iq: (samples,). Returns a new complex64 array of ceil(samples * I / D), with I, D from `ratio`.
+    An offset_hz other than zero is moved to the centre, after DC is taken out.
     """
     iq = _one_dimensional(iq)
     interpolation, decimation = ratio(in_rate, out_rate)
     out = np.empty(-(-len(iq) * interpolation // decimation), np.complex64)
     filled = 0
-    for piece in _resampled(_pieces([iq]), dsp.Resampler(in_rate, out_rate)):
+    for piece in _resampled(_pieces([iq]), dsp.Resampler(in_rate, out_rate, offset_hz)):
         out[filled : filled + len(piece)] = piece
         filled += len(piece)
     return out
@@ -64,6 +65,7 @@ def windows(
     hop: int,
     remove_dc: bool,
     batch: int,
+    offset_hz: float = 0.0,
 ) -> Iterator[Batch]:
     """Resample, slice and normalise one segment, in flat memory.
 
@@ -74,8 +76,8 @@ def windows(
     if batch < 1:
         raise ValueError(f"batch is {batch}. Give the number of windows per batch, at least 1.")
     pieces = _pieces(chunks)
-    if ratio(in_rate, out_rate) != (1, 1):
-        pieces = _resampled(pieces, dsp.Resampler(in_rate, out_rate))
+    if offset_hz or ratio(in_rate, out_rate) != (1, 1):
+        pieces = _resampled(pieces, dsp.Resampler(in_rate, out_rate, offset_hz))
     return _batches(
         pieces, dsp.Slicer(window, hop), dsp.Normalizer(remove_dc), (batch, window), hop
     )

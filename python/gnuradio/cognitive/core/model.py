@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,10 @@ MAX_THREADS = 256
 
 #: The graph's input, its optional second input (see `Contract.kernel`) and its output.
 INPUT, MEASUREMENTS, OUTPUT = "iq", "measurements", "probabilities"
+
+#: For looks: an optional input that asks for each token's evidence, and that output; then one for
+#: the evidence summed over each look, and its output.
+GATHER, EVIDENCE, SUMS, LOOKS = "gather", "evidence", "sums", "looks"
 
 _PRETRAINED = Path(__file__).parents[1] / "pretrained"
 _KERNELS = {"wifi-1": dsp.measure_wifi}
@@ -98,8 +103,13 @@ class Model:
         """The execution provider that the runtime really gave this model."""
         return str(self._session.get_providers()[0])
 
-    def check_rate(self, sample_rate: float) -> None:
-        """Refuse samples too slow to hold the model's signals, or too fast to resample."""
+    def reach_hz(self, sample_rate: float) -> float:
+        """How far from the centre of such samples a whole channel can lie."""
+        self.check_rate(sample_rate)
+        return (sample_rate - self.contract.min_sample_rate) / 2
+
+    def check_rate(self, sample_rate: float, offset_hz: float = 0.0) -> None:
+        """Refuse samples too slow to hold a channel at offset_hz, or too fast to resample."""
         contract = self.contract
         if not sample_rate >= contract.min_sample_rate:
             raise RecordingError(
@@ -111,25 +121,56 @@ class Model:
             dsp.nearest_ratio(sample_rate, contract.sample_rate)
         except ValueError as error:
             raise RecordingError(str(error)) from error
+        if offset_hz and not abs(offset_hz) <= self.reach_hz(sample_rate) + 1:
+            raise RecordingError(
+                f"A channel {offset_hz / 1e6:g} MHz from the centre does not fit in "
+                f"{sample_rate / 1e6:g} MS/s. Give an offset within "
+                f"{self.reach_hz(sample_rate) / 1e6:g} MHz, or record at a higher rate."
+            )
 
     def run(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
         """Normalised windows (n, window) to probabilities (n, *contract.output_shape)."""
+        return self._in_parts(windows, OUTPUT, self.contract.output_shape)
+
+    def gather(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
+        """Normalised windows (n, window) to evidence (n, tokens, contract.evidence)."""
+        contract = self.contract
+        return self._in_parts(windows, EVIDENCE, (contract.output_shape[1], contract.evidence))
+
+    def weigh(self, sums: NDArray[Any]) -> NDArray[np.float32]:
+        """Evidence summed over each of n looks to probabilities (n, contract.look_size)."""
+        feed = {INPUT: np.zeros((0, self.contract.window, 2), np.float32)}
+        feed[SUMS] = sums.astype(np.float32)
+        return self._fetch(LOOKS, lambda: feed, (len(sums), self.contract.look_size))
+
+    def _in_parts(
+        self, windows: NDArray[np.complex64], name: str, shape: tuple[int, ...]
+    ) -> NDArray[np.float32]:
+        def run(part: NDArray[np.complex64]) -> NDArray[np.float32]:
+            return self._fetch(name, lambda: self._feed(part, name), (len(part), *shape))
+
         share = -(-len(windows) // self.threads)
         step = max(min(_RUN_SAMPLES // self.contract.window, share), 1)
         parts = [windows[at : at + step] for at in range(0, len(windows), step)]
-        return np.concatenate(list((self._pool.map if self._pool else map)(self._run, parts)))
+        return np.concatenate(list((self._pool.map if self._pool else map)(run, parts)))
 
-    def _run(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
+    def _feed(self, windows: NDArray[np.complex64], name: str) -> dict[str, NDArray[Any]]:
         feed = {INPUT: windows.view(np.float32).reshape(len(windows), -1, 2)}
+        if self._kernel:
+            feed[MEASUREMENTS] = self._kernel(windows)
+        if name == EVIDENCE:
+            feed[GATHER] = np.ones(1, np.float32)
+        return feed
+
+    def _fetch(
+        self, name: str, feed: Callable[[], dict[str, NDArray[Any]]], expected: tuple[int, ...]
+    ) -> NDArray[np.float32]:
         try:
-            if self._kernel:
-                feed[MEASUREMENTS] = self._kernel(windows)
-            output: NDArray[np.float32] = self._session.run([OUTPUT], feed)[0]
+            output: NDArray[np.float32] = self._session.run([name], feed())[0]
         except Exception as error:
             raise ModelError(
                 f"{self.path} failed to run ({_one_line(error)}). {_cure()}"
             ) from error
-        expected = (len(windows), *self.contract.output_shape)
         if output.shape != expected:
             raise ModelError(
                 f"{self.path} gives {output.shape}, but its contract says {expected}. {_cure()}"
@@ -163,4 +204,4 @@ class Model:
             raise ModelError(
                 f"{self.path} takes {inputs}, but its contract says {expected}. {_cure()}"
             )
-        self._run(np.zeros((1, self.contract.window), np.complex64))
+        self.run(np.zeros((1, self.contract.window), np.complex64))

@@ -34,6 +34,11 @@ _RECEIVER_BY_FOLDER = {"DATASET3_2": "O1", "DATASET3_1": "O2"}
 _RECEIVER_BY_SAMPLES = {198_080: "O1", 309_500: "O2"}
 
 
+def holds_bursts(folder: str | Path) -> bool:
+    """Whether it is a synthetic set, and not one of captures."""
+    return bool(_files(_folder(folder), "*/*.mat"))
+
+
 def find_bursts(folder: str | Path, faded: str | None = None) -> dict[str, list[Path]]:
     """Each protocol's bursts in DATASET1_1 or DATASET1_1_TEST, in name order.
 
@@ -216,3 +221,9 @@ def _receiver(path: Path, data_set: Path) -> str:
         f"Neither its length nor its folder tells the sample rate of {path}. "
         f"Rename {data_set} to DATASET3_2 for 20 MS/s, or to DATASET3_1 for 62.5 MS/s."
     )
+
+
+def split(folder: str | Path, held_out: str | None) -> tuple[list[Capture], list[Capture]]:
+    """The scenario split if a room-day is held out, and otherwise the time split."""
+    captures = find_captures(folder)
+    return scenario_split(captures, held_out) if held_out else time_split(captures)

@@ -8,7 +8,7 @@ FORMATS = ("cf32", "cf64", "ci16", "ci8", "cu8")
 MAX_RATE = 1e12  # the SigMF schema's bound
 
 _RATE = re.compile(
-    r"(\d+\.?\d*|\.\d+)(?:e([+-]?\d{1,3}))?\s*([kmg]?)(?:hz|sps|sa?/s|s)?", re.IGNORECASE
+    r"([+-]?(?:\d+\.?\d*|\.\d+))(?:e([+-]?\d{1,3}))?\s*([kmg]?)(?:hz|sps|sa?/s|s)?", re.IGNORECASE
 )
 _EXPONENTS = {"": 0, "k": 3, "m": 6, "g": 9}
 
@@ -22,12 +22,16 @@ def is_rate(value: float) -> bool:
     return 0 < value <= MAX_RATE
 
 
+def parse_hz(text: str) -> float:
+    """Read "20e6", "-20M", "20MHz" or "20 MS/s", or give NaN. Case is ignored, so "m" is mega."""
+    if not (match := _RATE.fullmatch(text.strip().replace("_", ""))):
+        return float("nan")
+    digits, exponent, prefix = match.groups()
+    # One conversion rounds once: 30.72 * 1e6 need not equal 30.72e6.
+    return float(f"{digits}e{int(exponent or 0) + _EXPONENTS[prefix.lower()]}")
+
+
 def parse_rate(text: str) -> float:
-    """Read "20e6", "20M", "20MHz" or "20 MS/s" as Hz. Case is ignored, so "m" is mega."""
-    if match := _RATE.fullmatch(text.strip().replace("_", "")):
-        digits, exponent, prefix = match.groups()
-        # One conversion rounds once: 30.72 * 1e6 need not equal 30.72e6.
-        rate = float(f"{digits}e{int(exponent or 0) + _EXPONENTS[prefix.lower()]}")
-        if is_rate(rate):
-            return rate
+    if is_rate(rate := parse_hz(text)):
+        return rate
     raise RateError(f"{text!r} is not a sample rate. Write it like 20e6, 31.25M or 20MHz.")

@@ -1,0 +1,113 @@
+"""One verdict for each burst, on this channel and on its neighbours."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .contract import Thresholds
+from .frontend import IQ
+from .labels import UNKNOWN
+from .model import Model
+from .native import dsp
+from .verdicts import Findings, Judge, Verdict, renaming
+
+#: A signal longer than this is reported in pieces, so that a jammer is seen at once.
+PIECE_SECONDS = 0.010
+
+
+class BurstJudge(Judge):
+    """Verdicts come in the order in which their bursts end."""
+
+    def __init__(self, model: Model, thresholds: Thresholds | None = None) -> None:
+        contract = model.contract
+        self._limits = limits = thresholds or contract.thresholds
+        self._unknown = contract.labels.index(UNKNOWN)
+        self._trackers = {
+            side: dsp.BurstTracker(
+                window=contract.window,
+                context=contract.context,
+                token=contract.token,
+                slot=contract.slot,
+                first_row=first_row,
+                classes=len(contract.labels) + len(contract.offsets_hz) * abs(side),
+                unknown=-1 if side else self._unknown,
+                busy=limits.busy,
+                start=limits.neighbour_start if side else limits.start,
+                gap=limits.gap_slots,
+                mean_busy=limits.neighbour_mean_busy if side else limits.mean_busy,
+                shortest=int(limits.shortest),
+                longest=round(PIECE_SECONDS * contract.sample_rate),
+            )
+            for side, first_row in contract.tracks.items()
+        }
+        super().__init__(model, contract.labels)
+        self._plain = renaming(contract.labels, {}, self.names)
+        self._merged = renaming(contract.labels, contract.alike, self.names)
+
+    def restart(self, offset: int, ratio: tuple[int, int] = (1, 1)) -> None:
+        super().restart(offset, ratio)
+        for tracker in self._trackers.values():
+            tracker.restart(offset)
+
+    def push(self, windows: IQ, gains: NDArray[np.float64], valid: int | None) -> list[Verdict]:
+        energies = dsp.slot_energies(windows, gains, self.contract.slot)
+        return self.join(self.model.run(windows), energies, valid)
+
+    def join(
+        self, outputs: NDArray[np.float32], energies: NDArray[np.float64], valid: int | None
+    ) -> list[Verdict]:
+        """As `push`, from the model's outputs and `dsp.slot_energies`."""
+        tracks: list[tuple[Any, ...]] = [
+            (bursts["decided"], *self._name(bursts, side))
+            for side, tracker in self._trackers.items()
+            if (bursts := tracker.push(outputs, energies, valid))
+        ]
+        if len(tracks) > 1:
+            columns = [np.concatenate(column) for column in zip(*tracks, strict=True)]
+            order = np.argsort(columns[0], kind="stable")
+            tracks = [tuple(column[order] for column in columns)]
+        return self._advance(len(outputs), valid, Findings(*tracks[0][1:]) if tracks else None)
+
+    def _name(self, bursts: dict[str, NDArray[Any]], side: int) -> Findings:
+        count, labels = len(bursts["start"]), len(self.contract.labels)
+        head, body = bursts["head"].reshape(count, -1), bursts["body"].reshape(count, -1)
+        if side:
+            offsets_hz = side * np.array(self.contract.offsets_hz)[body[:, labels:].argmax(1)]
+            seen, total = np.zeros(count, bool), body[:, :labels].sum(1, keepdims=True)
+            # The model leaves these rows at zero in a window where the neighbour is faint.
+            probabilities = body[:, :labels] / np.maximum(total, 1e-30)
+        else:
+            offsets_hz, seen = np.zeros(count), bursts["preamble"] > self._limits.preamble
+            probabilities = np.where(seen[:, None], self._carry(head, body), body)
+        return Findings(
+            bursts["start"],
+            bursts["start"] + bursts["count"],
+            *self._choose(probabilities, seen),
+            bursts["power"],
+            bursts["continues"].astype(bool),
+            probabilities,
+            offsets_hz,
+        )
+
+    def _carry(self, head: NDArray[np.float32], body: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The whole burst says whether it is in a named class, and its preamble says which."""
+        unknown = body[:, self._unknown]
+        carried = head.copy()
+        carried[:, self._unknown] = 0
+        carried *= ((1 - unknown) / (carried.sum(1) + 1e-30))[:, None]
+        carried[:, self._unknown] = unknown
+        return carried
+
+    def _choose(
+        self, probabilities: NDArray[np.float32], seen: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        scores = np.where(seen[:, None], probabilities @ self._plain, probabilities @ self._merged)
+        named = scores.copy()
+        named[:, self._unknown] = -1
+        needed = np.where(seen, 0.5, self._limits.named)
+        is_named = 1 - scores[:, self._unknown] >= needed
+        best = np.where(is_named, named.argmax(1), self._unknown)
+        return best, scores[np.arange(len(best)), best]

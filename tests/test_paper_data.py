@@ -12,7 +12,7 @@ from gnuradio.cognitive.core.labels import N_OR_AC, NOISE, TPRIME_CLASSES
 from gnuradio.cognitive.data import tprime_sets as sets
 from gnuradio.cognitive.synth import paper
 from gnuradio.cognitive.synth.paper import PAPER, PAPER_CHANNELS, PROTOCOLS, Conditions
-from gnuradio.cognitive.synth.units import power
+from gnuradio.cognitive.synth.units import power, unit_power
 from gnuradio.cognitive.train.capture_windows import CaptureWindows
 from gnuradio.cognitive.train.curriculum import EVALUATION
 from gnuradio.cognitive.train.paper_windows import BurstWindows, Source, faded_burst
@@ -314,9 +314,13 @@ def test_the_scenario_split_tests_on_one_room_and_the_power_sweep(released):
 
 def test_capture_windows_validate_on_whole_captures_of_every_class(captures):
     windows = CaptureWindows([c for c in captures if c.group in ROOMS], 1024, 512, 0)
-    owners = {row.tobytes(): capture for capture, iq in windows.everything(2) for row in iq}
+    owners = {
+        unit_power(capture.read(start, 1024))[:2].round(3).tobytes(): capture
+        for capture in windows.captures
+        for start in range(0, capture.samples - 1023, 512)
+    }
     trained, validated = (
-        {owners[row.tobytes()] for row in iq}
+        {owners[row[:2].round(3).tobytes()] for row in iq}
         for iq, _ in (windows.draw(1000, rng()), windows.validation(1000))
     )
     assert (len(owners), windows.size, len(trained)) == (150, 135, 45)
@@ -328,12 +332,11 @@ def test_capture_windows_validate_on_whole_captures_of_every_class(captures):
 
 def test_capture_windows_are_normalised_and_multi_hot(captures):
     overlapped = [c for c in captures if c.labels == ("802.11b", "802.11g")]
-    windows = CaptureWindows(overlapped, 256, 256, 0, remove_dc=True)
+    windows = CaptureWindows(overlapped, 256, 256, 0)
     iq, rows = windows.draw(6, rng())
     assert windows.multi_label
     assert rows.tolist() == [[0, 1, 0, 1, 0]] * 6
     assert [power(row) for row in iq] == pytest.approx([1] * 6, abs=1e-4)
-    assert np.abs(iq.mean(axis=1)).max() < 1e-5
 
 
 def test_few_captures_still_train_and_none_is_one_line(captures):

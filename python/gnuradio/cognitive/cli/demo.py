@@ -39,11 +39,11 @@ def _default_output(force: bool) -> Path:
 
 def run(args: argparse.Namespace) -> None:
     from ..blocks.playback import play
-    from ..core.labels import WIFI
+    from ..core.labels import N_OR_AC, WIFI
     from ..core.model import Model
     from ..data import open_recording
     from ..synth.scene import Air
-    from ..train.scoring import score
+    from ..train.evaluate import counts_time, score_verdicts
     from .plots import save_spectrogram
 
     model = Model(args.model)
@@ -58,9 +58,11 @@ def run(args: argparse.Namespace) -> None:
         play(recording, model, verdicts.extend)
         save_spectrogram(recording.read(), recording.sample_rate, verdicts, output)
 
-    printer = VerdictPrinter(recording.sample_rate)
+    by_time = counts_time(model, None)
+    printer = VerdictPrinter(recording.sample_rate, unit="windows" if by_time else "bursts")
     printer(verdicts)
     print(printer.summary(recording.samples))
-    right, sent = score(recording.annotations, verdicts, model.contract.labels).right(WIFI)
-    print(f"{right} of the {sent} Wi-Fi packets in this generated scene were named rightly.")
+    right, sent = score_verdicts(recording.annotations, verdicts, model).right([*WIFI, N_OR_AC])
+    unit = "samples" if by_time else "packets"
+    print(f"{right} of the {sent} Wi-Fi {unit} in this generated scene were named rightly.")
     print(f"Saved the spectrogram as {output}.")

@@ -1,6 +1,7 @@
 """Score a model on labelled SigMF recordings, or without any on fresh generated scenes.
 
-Recordings whose names agree up to the first underscore count as one source.
+Recordings whose names agree up to the first underscore count as one source. Verdicts on windows and
+looks are scored by labelled time, and their generated scenes are steady traffic.
 """
 
 from __future__ import annotations
@@ -8,11 +9,11 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.errors import RecordingError
+from ..core.errors import CognitiveError
 from ..data import check_output, replacing
 from . import options
 from .report import table
@@ -35,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a SigMF file or a folder of them",
     )
     options.add_model(parser)
+    options.add_window(parser)
+    options.add_paper_data(parser, parser, "score on the test split of")
     add("-o", "--output", type=Path, metavar="FOLDER", help=f"save {', '.join(_FILES)} there")
     add("--json", action="store_true", help="print the figures as one JSON object")
     add(
@@ -48,54 +51,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_force(parser)
 
 
-def _score_recordings(paths: list[Path], model: Model) -> dict[str, Score]:
+def _score_generated(args: argparse.Namespace, model: Model) -> dict[str, Score]:
     from tqdm import tqdm
 
-    from ..data import open_recording
-    from ..train.evaluate import score_recording
-    from ..train.scoring import Score
-
-    files = [
-        file
-        for path in paths
-        for file in (sorted(path.iterdir()) if path.is_dir() else [path])
-        if file == path or file.suffix.lower() in (".sigmf-meta", ".sigmf")
-    ]
-    sources: dict[str, Score] = defaultdict(Score)
-    for file in tqdm(files, unit="file", leave=False, disable=None):
-        try:
-            recording = open_recording(file)
-            if not any(annotation.label for annotation in recording.annotations):
-                raise RecordingError(f"{file} has no labels. Add annotations with core:label.")
-            result = score_recording(recording, model)
-        except RecordingError as error:
-            if file in paths:
-                raise
-            tqdm.write(f"Left out {file.name}: {error}", sys.stderr)
-        else:
-            sources[file.stem.partition("_")[0]] += result
-    if not any(source.outcomes for source in sources.values()):
-        raise RecordingError(
-            "There is no labelled burst to score. "
-            "Name SigMF recordings whose annotations have core:label."
-        )
-    return sources
-
-
-def _score_generated(scenes: int, seed: int, model: Model) -> dict[str, Score]:
-    from tqdm import tqdm
-
+    from ..core.labels import WIFI
     from ..synth.others import UNSEEN_KINDS
     from ..synth.scene import Air
-    from ..train.evaluate import score_air
+    from ..train.evaluate import counts_time, score_air
 
-    airs = {f"generated, {snr} dB": Air(snr_db=(snr, snr)) for snr in _SNRS_DB}
+    air = Air()
+    if counts_time(model, args.window):
+        air = Air(labels=WIFI, steady=True, plain=True, whole=False)
+    airs = {f"generated, {snr} dB": replace(air, snr_db=(snr, snr)) for snr in _SNRS_DB}
     airs["generated, unseen kinds"] = Air((0, 30), ("unknown",), tuple(UNSEEN_KINDS))
-    airs["generated, idle"] = Air(labels=())
+    airs["generated, idle"] = replace(air, labels=())
     progress = tqdm(airs.items(), unit="set", leave=False, disable=None)
     return {
-        name: score_air(air, scenes, (seed, n), model) for n, (name, air) in enumerate(progress)
+        name: score_air(air, args.scenes, (args.seed, n), model, args.window)
+        for n, (name, air) in enumerate(progress)
     }
+
+
+def _print_paper_scores(args: argparse.Namespace, model: Model) -> None:
+    from ..train.paper_scores import score_folder
+
+    if args.recordings or args.window or args.output:
+        raise CognitiveError("--data takes no RECORDING, --window or --output. Leave them out.")
+    groups = score_folder(args.data, args.hold_out, model, args.seed)
+    rows = {name: {k: v for k, v in row.items() if k != "classes"} for name, row in groups.items()}
+    print(json.dumps(groups) if args.json else _section("test set", rows))
 
 
 def _section(corner: str, rows: dict[Any, dict[str, Any]]) -> str:
@@ -122,18 +106,24 @@ def _save(result: dict[str, Any], title: str, folder: Path) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..core.model import Model
+    from ..train.evaluate import counts_time, score_recordings, scored_labels
     from ..train.figures import figures
 
+    options.check_paper_data(args)
     model = Model(args.model)
+    if args.data:
+        _print_paper_scores(args, model)
+        return
     if args.output:
         args.output.mkdir(parents=True, exist_ok=True)
         for name in _FILES:
             check_output(args.output / name, args.force, [model.path, *args.recordings])
     if args.recordings:
-        sources = _score_recordings(args.recordings, model)
+        sources = score_recordings(args.recordings, model, args.window)
     else:
-        sources = _score_generated(args.scenes, args.seed, model)
-    result = figures(sources, model.contract.labels)
+        sources = _score_generated(args, model)
+    unit = "samples" if counts_time(model, args.window) else "bursts"
+    result = figures(sources, scored_labels(model, args.window), unit)
     if args.output:
         _save(
             result,

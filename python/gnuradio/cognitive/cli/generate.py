@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import CognitiveError
-from ..core.labels import CLASSES
+from ..core.labels import CLASSES, WIFI
 from . import options
 
 if TYPE_CHECKING:
@@ -37,9 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--traffic",
-        choices=[*_MEAN_GAPS, "idle"],
+        choices=[*_MEAN_GAPS, "steady", "idle"],
         default="bursty",
-        help="busy has almost no backoff; packed has almost no gaps (default: bursty)",
+        help="busy has almost no backoff; packed has almost no gaps; steady is one station's data "
+        "(default: bursty)",
     )
     add(
         "--channel",
@@ -78,13 +79,18 @@ def run(args: argparse.Namespace) -> None:
         raise CognitiveError(
             f"There is no channel {args.channel!r}. Use one of {', '.join(CHANNELS)}."
         )
+    steady, labels = args.traffic == "steady", tuple(args.labels)
+    if steady and not (labels := tuple(label for label in labels if label in WIFI)):
+        raise CognitiveError("Steady traffic is Wi-Fi. Add one of its formats to --labels.")
     air = Air(
         snr_db=Air.snr_db if args.snr is None else (args.snr, args.snr),
-        labels=() if args.traffic == "idle" else tuple(args.labels),
+        labels=() if args.traffic == "idle" else labels,
         channels=(args.channel,) if args.channel else CHANNELS,
         mean_gap=_MEAN_GAPS.get(args.traffic, 0.0),
         packed=args.traffic == "packed",
+        steady=steady,
         ideal=args.ideal,
+        whole=not steady,
     )
     meta = write_air(args.output, round(args.seconds * SAMPLE_RATE), air, args.seed, args.force)
     print(f"Wrote {meta} and its samples.", file=sys.stderr)

@@ -3,19 +3,24 @@
 import argparse
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .. import __version__
 from ..core.errors import CognitiveError
-from . import bench, classify, demo, doctor, evaluate, generate, train
+from . import bench, classify, demo, doctor, evaluate, generate, models, reproduce, train
 
-_COMMANDS = (classify, demo, generate, train, evaluate, doctor, bench)
+_COMMANDS = (classify, demo, generate, train, evaluate, reproduce, models, doctor, bench)
 _TRAINING_PACKAGES = ("torch", "onnx")
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # or -8e6 is taken for an option
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message.rstrip('.')}. See `{self.prog} --help`.\n")
 

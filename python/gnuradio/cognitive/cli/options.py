@@ -2,9 +2,11 @@
 
 import argparse
 from collections.abc import Callable
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
-from ..data import parse_rate
+from ..core.errors import CognitiveError
+from ..data.units import MAX_RATE, parse_hz, parse_rate
 
 Number = TypeVar("Number", int, float)
 
@@ -29,6 +31,12 @@ def rate(text: str) -> float:
         raise argparse.ArgumentTypeError(str(error)) from error
 
 
+def frequency(text: str) -> float:
+    if not abs(hz := parse_hz(text)) <= MAX_RATE:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a frequency like 2.437e9, -8e6 or 5MHz")
+    return hz
+
+
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
@@ -49,3 +57,29 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace an existing output")
+
+
+def add_window(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--window",
+        type=between(float, 0.05, 100),
+        metavar="MS",
+        help="one verdict for each look of this length, 0.05 to 100; longer hears weaker traffic",
+    )
+
+
+def add_paper_data(data: Any, hold_out: Any, verb: str) -> None:
+    """data and hold_out: the parser or group that takes each option."""
+    data.add_argument(
+        "--data", type=Path, metavar="FOLDER", help=f"{verb} the T-PRIME paper's released files"
+    )
+    hold_out.add_argument(
+        "--hold-out",
+        metavar="ROOM",
+        help="with --data: the test set is this room-day, not the last fifth of each folder",
+    )
+
+
+def check_paper_data(args: argparse.Namespace) -> None:
+    if args.hold_out and not args.data:
+        raise CognitiveError("--hold-out names a room among the files of --data. Give both.")

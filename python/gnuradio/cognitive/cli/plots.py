@@ -11,15 +11,15 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 from scipy.signal import spectrogram
 
-from ..core.labels import CLASSES, N_OR_AC
+from ..core.labels import CLASSES, N_OR_AC, NOISE
 from ..core.verdicts import Verdict
 from ..data import replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = dict(
     zip(
-        (*CLASSES, N_OR_AC),
-        ("#E69F00", "#56B4E9", "#009E73", "#F0E442", "#CC79A7", "#AAAAAA", "#D55E00"),
+        (*CLASSES, N_OR_AC, NOISE),
+        ("#E69F00", "#56B4E9", "#009E73", "#F0E442", "#CC79A7", "#AAAAAA", "#D55E00", "#E5E5E5"),
         strict=True,
     )
 )
@@ -47,8 +47,9 @@ def save_spectrogram(
     picture.set(xlabel="Time (ms)", ylabel="Offset (MHz)")
     for verdict in verdicts:
         start, length = verdict.sample_start / rate * 1e3, verdict.sample_count / rate * 1e3
+        lane = np.sign(verdict.offset_hz)  # neighbours lie over and under this channel
         strip.barh(
-            0,
+            lane,
             length,
             1,
             start,
@@ -60,7 +61,7 @@ def save_spectrogram(
         narrow = verdict.sample_count < len(iq) * len(name) / 120
         strip.text(
             start + length / 2,
-            0,
+            lane,
             name,
             ha="center",
             va="center",
@@ -71,7 +72,7 @@ def save_spectrogram(
     shown = sorted({verdict.label for verdict in verdicts})
     handles = [Patch(color=_COLOURS.get(label, "white"), label=label) for label in shown]
     strip.legend(
-        handles=handles, ncols=7, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
+        handles=handles, ncols=8, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
     )
     _save(figure, path)
 
@@ -108,7 +109,7 @@ def save_snr_curves(by_snr: dict[int, dict[str, Any]], title: str, path: Path) -
     axes.set(
         title=title,
         xlabel="SNR over the sampled band (dB)",
-        ylabel="Bursts right (%)",
+        ylabel="Right (%)",
         ylim=(0, 102),
     )
     axes.grid(alpha=0.3)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -26,52 +26,97 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     )
 
 
-class VerdictPrinter:
-    """Prints verdicts to standard output as they come, and keeps only their totals."""
+class _Union:
+    """The samples that any of some spans cover. They may come out of order, but not far."""
 
-    def __init__(self, sample_rate: float, as_json: bool = False) -> None:
-        self._sample_rate = sample_rate
+    def __init__(self) -> None:
+        self.samples = 0
+        self._spans: deque[tuple[int, int]] = deque(maxlen=4096)  # apart, and in order
+
+    def add(self, start: int, end: int) -> None:
+        later = []
+        while self._spans and self._spans[-1][1] > start:
+            first, last = self._spans.pop()
+            if first >= end:
+                later.append((first, last))
+            else:
+                self.samples -= last - first
+                start, end = min(start, first), max(end, last)
+        self.samples += end - start
+        self._spans.append((start, end))
+        if later:
+            self._spans.extend(reversed(later))
+
+
+class VerdictPrinter:
+    """Prints verdicts to standard output as they come, and keeps only their totals.
+
+    unit: what one verdict is on. heard: where channels are chosen by number, the samples of each.
+    """
+
+    def __init__(self, sample_rate: float, as_json: bool = False, unit: str = "bursts") -> None:
+        self._sample_rate, self._unit = sample_rate, unit
         self._format = self._json if as_json else self._row
         self._header = "" if as_json else _HEADER
-        self._bursts: Counter[str] = Counter()
-        self._samples: Counter[str] = Counter()
+        self._totals: dict[tuple[int | None, float, str], list[int]] = {}
+        self._busy = _Union()
+        self.heard: Counter[int] = Counter()
 
     def __call__(self, verdicts: Sequence[Verdict]) -> None:
-        sys.stdout.write(self._header + "".join(map(self._format, verdicts)))
+        if not verdicts:
+            return
+        header = "channel" + self._header if self.heard and self._header else self._header
+        sys.stdout.write(header + "".join(map(self._format, verdicts)))
         sys.stdout.flush()
         self._header = ""
-        for verdict in verdicts:
-            self._bursts[verdict.label] += not verdict.continues
-            self._samples[verdict.label] += verdict.sample_count
+        for v in verdicts:
+            total = self._totals.setdefault((v.channel, v.offset_hz, v.label), [0, 0])
+            total[0] += not v.continues
+            total[1] += v.sample_count
+            self._busy.add(v.sample_start, v.sample_start + v.sample_count)
 
     @staticmethod
     def _json(v: Verdict) -> str:
+        channel = "" if v.channel is None else f', "channel": {v.channel}'
         return (
             f'{{"sample_start": {v.sample_start}, "sample_count": {v.sample_count}, '
             f'"label": {_quote(v.label)}, "confidence": {v.confidence:.4f}, '
             f'"power_dbfs": {v.power_dbfs:.2f}, '
-            f'"continues": {"true" if v.continues else "false"}}}\n'
+            f'"continues": {"true" if v.continues else "false"}, '
+            f'"offset_hz": {v.offset_hz}{channel}}}\n'
         )
 
     def _row(self, v: Verdict) -> str:
         return (
+            f"{'' if v.channel is None else format(v.channel, '7')}"
             f"{v.sample_start / self._sample_rate * 1e3:12.4f} "
             f"{v.sample_count / self._sample_rate * 1e6:11.1f} "
             f"{v.sample_start:12} {v.sample_count:8}  "
             f"{v.label:<10} {v.confidence:10.3f} {v.power_dbfs:6.1f}"
+            f"{f'  neighbour at {v.offset_hz / 1e6:+g} MHz' if v.offset_hz else ''}"
             f"{'  continues' if v.continues else ''}\n"
         )
 
+    def _rows(self, neighbours: bool, samples: int) -> list[Sequence[object]]:
+        rows: list[Sequence[object]] = []
+        for (channel, offset_hz, label), (count, busy) in sorted(self._totals.items()):
+            if bool(offset_hz) == neighbours:
+                name = f"{label} at {offset_hz / 1e6:+g} MHz" if neighbours else label
+                name = name if channel is None else f"channel {channel}: {name}"
+                rows.append((name, count, f"{busy / self.heard.get(channel or 0, samples):.1%}"))
+        return rows
+
     def summary(self, samples: int, elapsed_s: float | None = None) -> str:
-        rows: list[Sequence[object]] = [("label", "bursts", "airtime")]
-        rows += [
-            (name, self._bursts[name], f"{n / samples:.1%}")
-            for name, n in sorted(self._samples.items())
-        ]
-        rows.append(("idle", "", f"{max(1 - self._samples.total() / samples, 0):.1%}"))
+        rows = [("label", self._unit, "airtime"), *self._rows(False, samples)]
+        if self._unit == "bursts" and len(self.heard) < 2:
+            rows.append(("idle", "", f"{max(1 - self._busy.samples / samples, 0):.1%}"))
+        if neighbours := self._rows(True, samples):
+            rows += [("", "", ""), ("neighbours", self._unit, "airtime"), *neighbours]
         # Over a shorter run, the speed would be mostly the flowgraph's start-up.
         speed = (
             f", at {samples / elapsed_s / 1e6:.1f} MS/s" if elapsed_s and samples >= 10**7 else ""
         )
         air_ms = samples / self._sample_rate * 1e3
-        return f"\n{table(rows)}\n\nClassified {air_ms:,.1f} ms of air{speed}."
+        numbers = ", ".join(map(str, sorted(self.heard)))
+        where = f" on channel{'s' * (len(self.heard) > 1)} {numbers}" if self.heard else ""
+        return f"\n{table(rows)}\n\nClassified {air_ms:,.1f} ms of air{where}{speed}."

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from itertools import repeat
 from pathlib import Path
@@ -18,6 +19,7 @@ from ..core.classify import classify, classify_chunks
 from ..core.errors import CognitiveError
 from ..core.model import Model
 from ..data import write_sigmf
+from ..synth.field import PAIRS, SETTINGS, overlap_scene
 from ..synth.scene import Air, make_scene
 from ..synth.units import IQ, SAMPLE_RATE, unit_power
 
@@ -99,6 +101,26 @@ def _flowgraph(path: Path, rate: float, samples: int, model: Model) -> None:
     chain.raise_if_failed()
 
 
+def _other_modes(folder: Path, iq: IQ, model: Model, seed: int) -> dict[str, float]:
+    """What else the model can do, and the paper's networks in a flowgraph."""
+    jobs: dict[str, Callable[[], object]] = {}
+    if model.contract.kernel:
+        jobs["Python, ONNX graph alone"] = partial(
+            classify, iq, SAMPLE_RATE, Model(model.path, kernel=False)
+        )
+    if model.contract.evidence:
+        jobs["Python, looks of 4 ms"] = partial(classify, iq, SAMPLE_RATE, model, window_ms=4)
+    if model.contract.offsets_hz:
+        rng = np.random.default_rng(seed)
+        both, _ = overlap_scene(len(iq), PAIRS[0], SETTINGS["O1-50"], 20, rng)
+        jobs["Python, two signals at once"] = partial(classify, both, SAMPLE_RATE, model)
+    for name in ("tprime-sm", "tprime-lg"):
+        jobs[f"flowgraph, {name}"] = partial(
+            _flowgraph, folder / "20.cf32", SAMPLE_RATE, len(iq), Model(name)
+        )
+    return {name: _speed(len(iq), job) for name, job in jobs.items()}
+
+
 def measure_all(
     folder: Path, model_name: str, seconds: float, seed: int
 ) -> tuple[dict[str, float], dict[str, float]]:
@@ -115,7 +137,6 @@ def measure_all(
 
     runs: list[tuple[float, float]] = []
     part = max(repeats // 4, 1)
-    graph_only = Model(model_name, kernel=False)
     speeds = {
         "command, start-up included": _speed(
             repeats * len(iq), lambda: runs.append(_command(long_file, model_name))
@@ -134,8 +155,8 @@ def measure_all(
         "Python, 1 ms array": _speed(
             len(short), lambda: classify(short, SAMPLE_RATE, model), runs=20
         ),
-        "Python, ONNX graph alone": _speed(len(iq), lambda: classify(iq, SAMPLE_RATE, graph_only)),
     }
+    speeds |= _other_modes(folder, iq, model, seed)
     return speeds, {
         "seconds_to_first_verdict": min(first_s for first_s, _ in runs),
         "peak_memory_mb": max(peak_mb for _, peak_mb in runs),

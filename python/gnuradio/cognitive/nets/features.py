@@ -4,6 +4,10 @@
 lib/dsp/wifi_features.cc follows. `describe` turns those sums into the network's inputs.
 """
 
+from __future__ import annotations
+
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -36,6 +40,24 @@ FEATURES = (
     16 + 3 + SLOTS + 4 + 64 + len(_POOLS) * _CYCLE_CHANNELS // 2 + SLOTS + PREAMBLE_CHANNELS - 1
 )
 
+#: The rows of `Measured.cycles` that hold each lag's plain mean: real parts, then imaginary.
+STEADY_CYCLES = tuple(row + part for part in (0, _CYCLE_CHANNELS // 2) for row in (0, 1, 8))
+
+
+class Measured(NamedTuple):
+    """The parts of `measure`'s result, each (batch, rows, tokens)."""
+
+    powers: Tensor
+    moments: Tensor
+    sync: Tensor
+    spectrum: Tensor
+    cycles: Tensor
+    preamble: Tensor
+
+    @staticmethod
+    def of(measurements: Tensor) -> Measured:
+        return Measured(*measurements.split(list(_SIZES), 1))
+
 
 def _cycles(values: Pair, step: int, periods: tuple[float, ...]) -> Pair:
     """Fourier coefficients (batch, tokens, periods) of values (batch, tokens, TOKEN // step).
@@ -60,6 +82,11 @@ def _without_dc(values: Tensor) -> Tensor:
     return values - (first + (values - first).mean(-1, keepdim=True))
 
 
+def tokens_of(iq: Tensor) -> Pair:
+    """(batch, samples, 2) to (batch, tokens, TOKEN), without DC."""
+    return Pair(iq[..., 0], iq[..., 1]).in_blocks(TOKEN).map(_without_dc)
+
+
 def _ahead(x: Pair, samples: int) -> Pair:
     return x.map(lambda v: functional.pad(v[:, samples:], (0, samples)))
 
@@ -77,8 +104,7 @@ def _sync(despread: Pair, mean_power: Tensor) -> Pair:
 
 def measure(iq: Tensor) -> Tensor:
     """iq: (batch, samples, 2), unit RMS. Returns (batch, MEASUREMENTS, tokens)."""
-    tokens = Pair(iq[..., 0], iq[..., 1]).in_blocks(TOKEN)
-    tokens = tokens.map(_without_dc)
+    tokens = tokens_of(iq)
     x = tokens.map(lambda v: v.flatten(1))
     instant = tokens.norm()
     power = instant.mean(-1, keepdim=True)
@@ -121,6 +147,14 @@ def _band(tokens: int, width: int) -> np.ndarray:
     return np.asarray(np.abs(np.subtract.outer(np.arange(tokens), np.arange(tokens))) <= width // 2)
 
 
+def cycle_powers(cycles: Tensor, widths: tuple[int, ...]) -> list[Tensor]:
+    """For each width, the power of each cycle summed over that many tokens; about 1 in noise."""
+    tokens, half = int(cycles.shape[2]), _CYCLE_CHANNELS // 2
+    bands = (constant(_band(tokens, width) * (TOKEN / width) ** 0.5) for width in widths)
+    squares = [(cycles @ band).square() for band in bands]
+    return [parts[:, :half] + parts[:, half:] for parts in squares]
+
+
 def _levels(powers: Tensor) -> list[Tensor]:
     """The envelope: within each token, against the window's RMS and against its quietest part."""
     silence = 1e-9
@@ -143,13 +177,7 @@ def _levels(powers: Tensor) -> list[Tensor]:
 
 def describe(measurements: Tensor) -> Tensor:
     """(batch, MEASUREMENTS, tokens) to (batch, FEATURES, tokens), each of about unit size."""
-    powers, moments, sync, spectrum, cycles, preamble = measurements.split(list(_SIZES), 1)
-    tokens = int(measurements.shape[2])
-
-    pooled = []
-    for width in _POOLS:
-        squares = (cycles @ constant(_band(tokens, width) * (TOKEN / width) ** 0.5)).square()
-        pooled.append(squares[:, : _CYCLE_CHANNELS // 2] + squares[:, _CYCLE_CHANNELS // 2 :])
+    powers, moments, sync, spectrum, cycles, preamble = Measured.of(measurements)
 
     # The L-LTF's score goes to the slot where its packet starts, which may be a token earlier.
     score, position = preamble[:, :1], preamble[:, 1:2]
@@ -164,7 +192,7 @@ def describe(measurements: Tensor) -> Tensor:
             *_levels(powers),
             torch.log(moments[:, :1] + 0.5),
             torch.log(torch.cat([moments[:, 1:], spectrum], 1) + 1e-4) * 0.5,
-            torch.log(torch.cat(pooled, 1) + 1) * 0.5,
+            torch.log(torch.cat(cycle_powers(cycles, _POOLS), 1) + 1) * 0.5,
             sync * 30,
             *starts,
             score * 3,

@@ -1,6 +1,8 @@
 """`wifi-stream`: a small transformer that labels every token of a window."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +11,41 @@ from ..core.labels import CLASSES
 from .features import FEATURES, SLOTS
 from .preamble import TOKEN
 
-#: Output channels: the classes, then "holds a preamble", then "busy" and "starts" for each slot.
-OUTPUT_SIZES = [len(CLASSES), 1, SLOTS, SLOTS]
+#: How far off a neighbour's channel can be said to be.
+OFFSETS_HZ = tuple(2.5e6 * step for step in range(1, 9))
+
+#: Output channels come in three tracks: this channel, the neighbours below it and those above.
+#: Each has the classes, the offsets, "holds a preamble", then "busy" and "starts" for each slot.
+TRACKS = [[len(CLASSES), offsets, 1, SLOTS, SLOTS] for offsets in (0, *2 * [len(OFFSETS_HZ)])]
+TRACK_SIZES = [sum(track) for track in TRACKS]
+
+
+class Track(NamedTuple):
+    """One track's logits, each (batch, rows, tokens). This channel's has no offsets."""
+
+    classes: Tensor
+    offsets: Tensor
+    holds: Tensor
+    busy: Tensor
+    starts: Tensor
+
+    # As products, since ONNX Runtime rounds a mean differently at each batch size.
+    @property
+    def busy_share(self) -> Tensor:
+        return torch.full((1, SLOTS), 1 / SLOTS) @ self.busy.sigmoid()
+
+    @property
+    def start_count(self) -> Tensor:
+        return torch.ones(1, SLOTS) @ self.starts.sigmoid()
+
+
+def tracks_of(logits: Tensor) -> list[Track]:
+    ends = list(accumulate((size for track in TRACKS for size in track), initial=0))
+    parts = [logits[:, first:end] for first, end in pairwise(ends)]
+    return [
+        Track(*parts[at : at + len(Track._fields)])
+        for at in range(0, len(parts), len(Track._fields))
+    ]
 
 
 @dataclass(frozen=True)
@@ -94,7 +129,7 @@ class _Attention(nn.Module):
 
 
 class WifiStream(nn.Module):
-    """Features (batch, FEATURES, tokens) to logits (batch, sum(OUTPUT_SIZES), tokens).
+    """Features (batch, FEATURES, tokens) to logits (batch, sum(TRACK_SIZES), tokens).
 
     Batch norm and 1x1 convolutions stand where layer norm and linear layers usually do:
     ONNX Runtime folds each such pair, with its ReLU and residual, into one pass.
@@ -109,8 +144,12 @@ class WifiStream(nn.Module):
         for _ in range(shape.layers):
             layers += [_Attention(shape), _FeedForward(shape, 3)]
         self.layers = nn.Sequential(*layers, _FeedForward(shape, 2))
-        self.head = Pointwise(shape.width, sum(OUTPUT_SIZES))
+        self.head = Pointwise(shape.width, sum(TRACK_SIZES))
 
     def forward(self, features: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.layers(features[:, :, None]))
-        return logits[:, :, 0]
+        return self.with_state(features)[0]
+
+    def with_state(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits, and the last layer's output (batch, width, tokens) that gave them."""
+        state = self.layers(features[:, :, None])
+        return self.head(state)[:, :, 0], state[:, :, 0]

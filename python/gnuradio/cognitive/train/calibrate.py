@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 
+from ..core.burst_judge import BurstJudge
 from ..core.classify import model_windows
 from ..core.contract import Thresholds
 from ..core.labels import CLASSES, WIFI
 from ..core.model import Model
 from ..core.native import dsp
-from ..core.verdicts import Judge
 from ..nets.wifi_stream import WifiStream
 from ..synth.scene import make_scene
-from .curriculum import CALIBRATION, draw_air
+from .curriculum import CALIBRATION, FAINTEST_DB, draw_air
 from .examples import make_shard
 from .loss import class_loss
 from .scoring import Score, score
@@ -28,6 +28,8 @@ _TRIALS = {
     "mean_busy": (0.75, 0.8, 0.85, 0.9),
     "preamble": (0.2, 0.35, 0.5, 0.65),
     "named": (0.9, 0.95),  # never lower: real air holds stranger signals than ours
+    "neighbour_start": (0.2, 0.3, 0.5, 0.7),
+    "neighbour_mean_busy": (0.75, 0.8, 0.85, 0.9),
 }
 
 
@@ -40,7 +42,7 @@ def fit_temperature(net: WifiStream, seed: int, windows: int, window: int) -> fl
         logits = net(features.transpose(1, 2)).transpose(1, 2)[..., : len(CLASSES)]
     best = minimize_scalar(
         lambda temperature: class_loss(
-            logits / temperature, targets[..., :1], targets[..., 1:2]
+            logits / temperature, targets[:, :, 0, :1], targets[:, :, 0, 2:3]
         ).item(),
         bounds=(0.5, 3),
         options={"xatol": 0.005},
@@ -67,17 +69,21 @@ def fit_thresholds(model: Model, seed: int, scenes: int) -> Thresholds:
     rng = np.random.default_rng([seed, CALIBRATION, 1])
     cases = []
     for _ in range(scenes):
-        iq, bursts = make_scene(samples, replace(draw_air(rng), whole=True, neighbours=0), rng)
+        air = draw_air(rng)
+        if air.snr_db[0] < FAINTEST_DB:
+            continue
+        overlap = tuple(replace(network, whole=True) for network in air.overlap)
+        iq, bursts = make_scene(samples, replace(air, whole=True, overlap=overlap), rng)
         (batch,) = model_windows([iq], contract.sample_rate, contract, _SCENE_WINDOWS)
         energies = dsp.slot_energies(batch.iq, batch.gains, contract.slot)
         cases.append((bursts, model.run(batch.iq), energies))
 
     @cache  # each round tries the leader again, and the second pass repeats most of the first
     def merit(trial: Thresholds) -> float:
-        total, judge, idle = Score(), Judge(replace(contract, thresholds=trial)), []
+        total, judge, idle = Score(), BurstJudge(model, trial), []
         for bursts, outputs, energies in cases:
             judge.restart(0)
-            verdicts = judge.push(outputs, energies, contract.window)
+            verdicts = judge.join(outputs, energies, contract.window)
             total += score(bursts, verdicts, CLASSES)
             if not bursts:
                 idle.append(bool(verdicts))

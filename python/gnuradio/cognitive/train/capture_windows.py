@@ -1,9 +1,8 @@
 """Labelled windows of the T-PRIME paper's over-the-air captures, read from disk as needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..core.errors import RecordingError
@@ -24,9 +23,7 @@ class CaptureWindows:
 
     labels = TPRIME_CLASSES
 
-    def __init__(
-        self, captures: Sequence[Capture], window: int, hop: int, seed: int, remove_dc: bool = False
-    ) -> None:
+    def __init__(self, captures: Sequence[Capture], window: int, hop: int, seed: int) -> None:
         if min(window, hop) < 1:
             raise ValueError(f"The window is {window} and the hop {hop}. Make both at least 1.")
         if not captures:
@@ -41,7 +38,7 @@ class CaptureWindows:
             )
         self.window, self.hop, self._seed = window, hop, seed
         self.multi_label = any(len(capture.labels) > 1 for capture in self.captures)
-        self._normalizer = dsp.Normalizer(remove_dc)
+        self._normalizer = dsp.Normalizer(False)
         self._rows = np.array([classes_row(capture.labels) for capture in self.captures])
         self._counts = np.array([(c.samples - window) // hop + 1 for c in self.captures])
         held_out = _hold_out(self.captures, np.random.default_rng([seed, TRAINING]))
@@ -58,15 +55,6 @@ class CaptureWindows:
         total = int(self._held_out.sum())
         rng = np.random.default_rng([self._seed, CALIBRATION])
         return self._examples(rng.choice(total, min(count, total), replace=False), self._held_out)
-
-    def everything(self, batch: int) -> Iterator[tuple[Capture, IQ]]:
-        """Every window in order, held out or not, in runs of up to `batch` from one capture."""
-        for capture, count in zip(self.captures, self._counts, strict=True):
-            for first in range(0, count, batch):
-                starts = np.arange(first, min(first + batch, count)) * self.hop
-                iq = capture.read(starts[0], starts[-1] - starts[0] + self.window)
-                windows = sliding_window_view(iq, self.window)[:: self.hop]
-                yield capture, self._normalised(windows.copy())
 
     def _examples(self, picks: Indices, counts: Indices) -> Examples:
         indices, starts = locate(picks, counts, self.hop)

@@ -1,41 +1,100 @@
 """Score a model on labelled recordings or on fresh generated scenes."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
-from ..core.classify import classify, classify_chunks
+from ..core.classify import classify
+from ..core.contract import BURSTS
+from ..core.errors import RecordingError
+from ..core.labels import NOISE, merged
 from ..core.model import Model
 from ..core.verdicts import Verdict
-from ..data import Recording
-from ..synth.scene import Air, make_scene
+from ..data import Recording, open_recording
+from ..data.classifying import classify_recording
+from ..synth.scene import Air, Burst, make_scene
 from ..synth.units import SAMPLE_RATE
 from .curriculum import EVALUATION
-from .scoring import Score, score
+from .scoring import Score, Truth, score, score_time
 
-_CHUNK = 1 << 17
+logger = logging.getLogger(__name__)
+
 _SCENE = 250_000
 
 
-def _verdicts(recording: Recording, model: Model) -> Iterator[Verdict]:
-    for segment in recording.segments:
-        end = segment.start + segment.count
-        chunks = (
-            recording.read(at, min(_CHUNK, end - at)) for at in range(segment.start, end, _CHUNK)
+def counts_time(model: Model, window_ms: float | None) -> bool:
+    """Whether verdicts are on windows or looks, and so are scored by time and not by burst."""
+    return bool(window_ms) or model.contract.kind != BURSTS
+
+
+def scored_labels(model: Model, window_ms: float | None = None) -> tuple[str, ...]:
+    labels = model.contract.labels
+    if not counts_time(model, window_ms):
+        return labels
+    return tuple(dict.fromkeys([*map(merged, labels), NOISE]))
+
+
+def score_verdicts(
+    truths: Iterable[Truth],
+    verdicts: Iterable[Verdict],
+    model: Model,
+    window_ms: float | None = None,
+) -> Score:
+    rule = score_time if counts_time(model, window_ms) else score
+    return rule(truths, verdicts, scored_labels(model, window_ms))
+
+
+def score_recording(recording: Recording, model: Model, window_ms: float | None = None) -> Score:
+    verdicts = classify_recording(recording, model, window_ms)
+    return score_verdicts(recording.annotations, verdicts, model, window_ms)
+
+
+def score_recordings(
+    paths: Sequence[Path], model: Model, window_ms: float | None = None
+) -> dict[str, Score]:
+    """By source: files whose names agree up to the first underscore. paths: files or folders."""
+    files = [
+        file
+        for path in paths
+        for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+        if file == path or file.suffix.lower() in (".sigmf-meta", ".sigmf")
+    ]
+    sources: dict[str, Score] = defaultdict(Score)
+    for file in tqdm(files, unit="file", leave=False, disable=None):
+        try:
+            recording = open_recording(file)
+            if not any(annotation.label for annotation in recording.annotations):
+                raise RecordingError(f"{file} has no labels. Add annotations with core:label.")
+            result = score_recording(recording, model, window_ms)
+        except RecordingError as error:
+            if file in paths:
+                raise
+            logger.warning("Left out %s: %s", file.name, error)
+        else:
+            sources[file.stem.partition("_")[0]] += result
+    if not any(source.outcomes for source in sources.values()):
+        raise RecordingError(
+            "There is no labelled burst to score. "
+            "Name SigMF recordings whose annotations have core:label."
         )
-        for verdict in classify_chunks(chunks, recording.sample_rate, model):
-            yield verdict._replace(sample_start=segment.start + verdict.sample_start)
+    return sources
 
 
-def score_recording(recording: Recording, model: Model) -> Score:
-    return score(recording.annotations, _verdicts(recording, model), model.contract.labels)
-
-
-def score_air(air: Air, scenes: int, seed: Sequence[int], model: Model) -> Score:
-    """Scenes of 12.5 ms that neither training nor calibration can have drawn."""
+def score_air(
+    air: Air, scenes: int, seed: Sequence[int], model: Model, window_ms: float | None = None
+) -> Score:
+    """Scenes of 12.5 ms, or of one longer look, that training and calibration cannot have drawn."""
     rng = np.random.default_rng([seed[0], EVALUATION, *seed[1:]])
+    look = round((window_ms or 0) * 1e-3 * SAMPLE_RATE) or _SCENE
+    samples = max(_SCENE // look, 1) * look
     total = Score()
     for _ in range(scenes):
-        iq, bursts = make_scene(_SCENE, air, rng)
-        total += score(bursts, classify(iq, SAMPLE_RATE, model), model.contract.labels)
+        iq, bursts = make_scene(samples, air, rng)
+        verdicts = classify(iq, SAMPLE_RATE, model, window_ms=window_ms)
+        idle = [] if air.labels else [Burst(0, samples, NOISE, "idle", 0.0)]
+        total += score_verdicts(bursts + idle, verdicts, model, window_ms)
     return total

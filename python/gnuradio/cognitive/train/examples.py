@@ -1,7 +1,6 @@
 """Generated scenes as windows of features, with what the network should say of each token."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,14 +11,14 @@ from ..core.labels import CLASSES, UNKNOWN
 from ..core.native import dsp
 from ..nets.features import SLOTS, describe
 from ..nets.preamble import TOKEN
-from ..synth.scene import Burst, make_scene
+from ..nets.wifi_stream import OFFSETS_HZ
+from ..synth.scene import Burst, drop_out, make_scene
 from ..synth.units import IQ, SAMPLE_RATE, Rng, log_uniform
-from .curriculum import TRAINING, draw_air
+from .curriculum import FAINTEST_DB, TRAINING, draw_air
+from .feed import Shard
 
-#: Target channels: class (-1 if idle), holds a preamble, then busy, starts and valid by slot.
-TARGET_SIZES = [1, 1, SLOTS, SLOTS, SLOTS]
-
-Shard = tuple[NDArray[np.float16], NDArray[np.float16]]
+#: A track's targets: class (-1 if idle), offset, holds a preamble; busy, starts and valid by slot.
+TARGET_SIZES = [1, 1, 1, SLOTS, SLOTS, SLOTS]
 
 _SLOT = TOKEN // SLOTS
 _WINDOWS_A_SCENE = 4
@@ -27,12 +26,25 @@ _HEAD = 1024  # the samples of a packet whose tokens must name it by its preambl
 _L_SIG = 320  # a preamble counts as seen if nothing from here on is missing
 
 
+def offset_step(burst: Burst) -> int:
+    """0 on this channel; otherwise the place in OFFSETS_HZ, from 1 and with the offset's sign."""
+    return max(-len(OFFSETS_HZ), min(round(burst.offset_hz / OFFSETS_HZ[0]), len(OFFSETS_HZ)))
+
+
 def targets(bursts: Sequence[Burst], start: int, valid: int, window: int) -> NDArray[np.float32]:
-    """(tokens, channels) for the window whose `valid` real samples begin at `start`."""
+    """(tokens, tracks, channels) for the window whose `valid` real samples begin at `start`."""
+    sides = ([b for b in bursts if np.sign(offset_step(b)) == side] for side in (0, -1, 1))
+    tracks = np.stack([_track(some, start, valid, window) for some in sides], 1)
+    if any(burst.snr_db < FAINTEST_DB for burst in bursts):
+        tracks[..., -SLOTS:] = 0
+    return tracks
+
+
+def _track(bursts: Sequence[Burst], start: int, valid: int, window: int) -> NDArray[np.float32]:
     edges = np.arange(0, window, _SLOT)
     tokens = window // TOKEN
     busy, starts = np.zeros(len(edges)), np.zeros(len(edges))
-    label, preamble, owned = np.full(tokens, -1), np.zeros(tokens), np.zeros(tokens)
+    label, (offset, preamble, owned) = np.full(tokens, -1), np.zeros((3, tokens))
     for burst in bursts:
         first = burst.start - start
         last = min(first + burst.count, valid)
@@ -45,6 +57,7 @@ def targets(bursts: Sequence[Burst], start: int, valid: int, window: int) -> NDA
         share = covered.reshape(tokens, SLOTS).sum(1)
         mine = share > owned
         owned[mine], label[mine] = share[mine], CLASSES.index(burst.label)
+        offset[mine] = max(abs(offset_step(burst)) - 1, 0)
         origin = first - burst.missing
         legible = burst.label not in ("802.11b", UNKNOWN) and not burst.offset_hz
         seen = legible and max(first, 0) - origin <= _L_SIG
@@ -53,7 +66,7 @@ def targets(bursts: Sequence[Burst], start: int, valid: int, window: int) -> NDA
     slots = [
         values.reshape(tokens, SLOTS).clip(0, 1) for values in (busy, starts, 1.0 * (edges < valid))
     ]
-    return np.column_stack([label, preamble, *slots]).astype(np.float32)
+    return np.column_stack([label, offset, preamble, *slots]).astype(np.float32)
 
 
 def _span(
@@ -74,33 +87,11 @@ def _span(
     return start, min(valid, window, samples - start)
 
 
-def _drop_out(iq: IQ, bursts: Sequence[Burst], rng: Rng) -> list[Burst]:
-    """Lose a stretch of samples, as NaN or zeros. Returns what is left of the bursts."""
-    first = int(rng.integers(len(iq)))
-    end = first + round(log_uniform(300, 30_000, rng))
-    iq[first:end] = rng.choice([0, np.nan])
-    left = []
-    for burst in bursts:
-        lost = max(end - burst.start, 0)
-        if burst.start < first:
-            left.append(replace(burst, count=min(burst.count, first - burst.start)))
-        if burst.count > lost:
-            left.append(
-                replace(
-                    burst,
-                    start=burst.start + lost,
-                    count=burst.count - lost,
-                    missing=burst.missing + lost,
-                )
-            )
-    return left
-
-
 def _windows(window: int, rng: Rng) -> Iterator[tuple[IQ, NDArray[np.float32]]]:
     while True:
         iq, bursts = make_scene(_WINDOWS_A_SCENE * window, draw_air(rng), rng)
         if rng.random() < 0.08:
-            bursts = _drop_out(iq, bursts, rng)
+            bursts = drop_out(iq, bursts, rng)
         for nominal in range(0, len(iq), window):
             start, valid = _span(bursts, nominal, window, len(iq), rng)
             piece = iq[start : start + valid]
@@ -109,7 +100,7 @@ def _windows(window: int, rng: Rng) -> Iterator[tuple[IQ, NDArray[np.float32]]]:
 
 
 def make_shard(seed: int, index: int, count: int, window: int, stream: int = TRAINING) -> Shard:
-    """Features and targets, each (count, tokens, channels). The same arguments give the same."""
+    """Features and targets, each (count, tokens, ...). The same arguments give the same."""
     windows = _windows(window, np.random.default_rng([seed, stream, index]))
     measured, wanted = [], []
     for _ in range(count):

@@ -1,13 +1,16 @@
-"""What `wifi-stream` is penalised for."""
+"""What each network is penalised for."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
+from torch.nn.functional import cross_entropy
 
 from ..core.labels import CLASSES
-from ..nets.wifi_stream import OUTPUT_SIZES
+from ..nets.wifi_stream import TRACK_SIZES, TRACKS
 from .examples import TARGET_SIZES
+from .loop import mixed_precision
 
+_PART_SAMPLES = 1 << 17
 _N, _AC = CLASSES.index("802.11n"), CLASSES.index("802.11ac")
 
 
@@ -21,13 +24,37 @@ def class_loss(logits: Tensor, label: Tensor, preamble: Tensor) -> Tensor:
     return -(torch.where(merged, either, exact) * weight).mean()
 
 
+def _track_loss(logits: Tensor, targets: Tensor, sizes: list[int]) -> Tensor:
+    classes, offsets, holds, busy, starts = logits.split(sizes, -1)
+    label, offset, preamble, is_busy, is_start, valid = targets.split(TARGET_SIZES, -1)
+    present = (label >= 0).float()
+    named = class_loss(classes, label, preamble)
+    loss = 0.5 * binary_loss(holds, preamble, present) + binary_loss(busy, is_busy, valid)
+    edges = binary_loss(starts, is_start, valid)  # starts are rare, and each one counts
+    if not offsets.shape[-1]:
+        return loss + named + 5 * edges
+    placed = -(offsets.log_softmax(-1).gather(-1, offset.long()) * present).mean()
+    return 0.5 * loss + 0.7 * named + 2 * edges + 0.1 * placed
+
+
 def total_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Both are (batch, tokens, channels)."""
-    classes, holds, busy, starts = logits.split(OUTPUT_SIZES, -1)
-    label, preamble, is_busy, is_start, valid = targets.split(TARGET_SIZES, -1)
-    return (
-        class_loss(classes, label, preamble)
-        + 0.5 * binary_loss(holds, preamble, (label >= 0).float())
-        + binary_loss(busy, is_busy, valid)
-        + 5 * binary_loss(starts, is_start, valid)  # starts are rare, and each one counts
-    )
+    """logits: (batch, tokens, channels). targets: (batch, tokens, tracks, channels)."""
+    tracks = map(_track_loss, logits.split(TRACK_SIZES, -1), targets.unbind(2), TRACKS)
+    return torch.stack(list(tracks)).sum()
+
+
+def window_loss(net: nn.Module, iq: Tensor, classes: Tensor, multi_label: bool) -> Tensor:
+    """iq: complex (batch, samples). classes: (batch, classes).
+
+    A large batch goes through in parts, to bound memory; all but the last are then already
+    propagated back.
+    """
+    size, total = max(_PART_SAMPLES // iq.shape[1], 1), torch.zeros((), device=iq.device)
+    for some, wanted in zip(iq.split(size), classes.split(size), strict=True):
+        if total.requires_grad:
+            total.backward()
+        with mixed_precision():
+            logits = net(torch.view_as_real(some))
+        loss = (binary_loss if multi_label else cross_entropy)(logits.float(), wanted)
+        total = total.detach() + loss * len(some) / len(iq)
+    return total

@@ -9,13 +9,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..core.labels import UNKNOWN
+from ..core.labels import NOISE, UNKNOWN, merged
 from ..core.verdicts import Verdict
 
 #: Stands in the confusion matrix for a burst that was missed, merged or shattered.
 MISSED = "missed"
 
-_SKIPPED, _IDLE = ("unlabelled", ""), "noise"
+_SKIPPED = ("unlabelled", "")
+_SAME_CHANNEL_HZ = 2.6e6  # a verdict's offset may be one step out
 
 
 class Truth(Protocol):
@@ -72,7 +73,7 @@ class Score:
 def _joined(verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
     """The pieces of a long signal as one verdict, as far as their label stays the same."""
     whole = None
-    for verdict in verdicts:
+    for verdict in sorted(verdicts, key=lambda v: (np.sign(v.offset_hz), v.sample_start)):
         if whole and whole.continues and whole.label == verdict.label:
             count = verdict.sample_start + verdict.sample_count - whole.sample_start
             whole = whole._replace(sample_count=count, continues=verdict.continues)
@@ -84,35 +85,85 @@ def _joined(verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
         yield whole
 
 
+def _whole_db(truth: Truth) -> int | None:
+    return None if truth.snr_db is None else round(truth.snr_db)
+
+
+def _placed(verdict: Verdict, offset_hz: float | None) -> bool:
+    if offset_hz is None:
+        return True
+    if not offset_hz:
+        return not verdict.offset_hz
+    return abs(verdict.offset_hz - max(-20e6, min(offset_hz, 20e6))) < _SAME_CHANNEL_HZ
+
+
 def score(truths: Iterable[Truth], verdicts: Iterable[Verdict], labels: Sequence[str]) -> Score:
-    """verdicts: in order. labels: the model's; a truth with any other label counts as `unknown`."""
-    said = list(_joined(verdicts))
+    """labels: the model's; a truth with any other label counts as `unknown`.
+
+    Where a truth states its offset, a verdict must agree with it. A neighbour's preamble cannot be
+    read, so 802.11n and ac are then one class.
+    """
+    said = sorted(_joined(verdicts), key=lambda verdict: verdict.sample_start)
     starts = np.array([verdict.sample_start for verdict in said], np.int64)
     counts = np.array([verdict.sample_count for verdict in said], np.int64)
     ends = starts + counts
+    reach = np.maximum.accumulate(ends)  # verdicts on different channels overlap
     named = np.array([verdict.label != UNKNOWN for verdict in said], bool)
     matched, skipped = np.zeros(len(said), bool), np.zeros(len(said), np.int64)
 
     result = Score()
     for truth in truths:
         end = truth.start + truth.count
-        near = slice(np.searchsorted(ends, truth.start, "right"), np.searchsorted(starts, end))
-        shared = np.minimum(ends[near], end) - np.maximum(starts[near], truth.start)
+        near = slice(np.searchsorted(reach, truth.start, "right"), np.searchsorted(starts, end))
+        shared = (np.minimum(ends[near], end) - np.maximum(starts[near], truth.start)).clip(0)
         if truth.label in _SKIPPED:
             skipped[near] += shared
-        if truth.label in (*_SKIPPED, _IDLE):
+        if truth.label in (*_SKIPPED, NOISE):
             continue
         label = truth.label if truth.label in labels else UNKNOWN
+        offset_hz = getattr(truth, "offset_hz", None)
         if label == UNKNOWN:
+            shared *= [_placed(verdict, offset_hz) for verdict in said[near]] or 1
             result.other_samples += truth.count
             result.other_samples_named += int(shared[named[near]].sum())
         answer = MISSED
         for index in near.start + np.flatnonzero(2 * shared > counts[near] + truth.count - shared):
-            answer = said[index].label
-            matched[index] |= answer == label
-        snr_db = None if truth.snr_db is None else round(truth.snr_db)
-        result.outcomes[Outcome(label, answer, snr_db)] += 1
+            verdict = said[index]
+            if answer != label and _placed(verdict, offset_hz):
+                alike = verdict.offset_hz and verdict.label == merged(label)
+                answer = label if alike else verdict.label
+                matched[index] |= answer == label
+        result.outcomes[Outcome(label, answer, _whole_db(truth))] += 1
 
     counted = named & (matched | (2 * skipped <= counts))
     result.named_verdicts, result.false_bursts = int(counted.sum()), int((counted & ~matched).sum())
+    return result
+
+
+def score_time(
+    truths: Iterable[Truth], verdicts: Iterable[Verdict], labels: Sequence[str]
+) -> Score:
+    """As `score`, but counting labelled samples, with 802.11n and ac as one class.
+
+    This is the rule for verdicts on windows and looks. labels: the names that they can have.
+    """
+    said = sorted(verdicts, key=lambda verdict: verdict.sample_start)
+    starts = np.array([verdict.sample_start for verdict in said], np.int64)
+    reach = np.maximum.accumulate(starts + [verdict.sample_count for verdict in said])
+    result = Score()
+    for truth in truths:
+        if truth.label in _SKIPPED:
+            continue
+        label = merged(truth.label) if merged(truth.label) in labels else UNKNOWN
+        end, snr_db = truth.start + truth.count, _whole_db(truth)
+        spans: dict[tuple[int, int], str] = {}  # a multi-label window is right if any label is
+        for v in said[np.searchsorted(reach, truth.start, "right") : np.searchsorted(starts, end)]:
+            span = max(v.sample_start, truth.start), min(v.sample_start + v.sample_count, end)
+            if spans.get(span) != label:
+                spans[span] = merged(v.label)
+        for (first, last), answer in spans.items():
+            result.outcomes[Outcome(label, answer, snr_db)] += last - first
+            if label in (UNKNOWN, NOISE):
+                result.other_samples += last - first
+                result.other_samples_named += (last - first) * (answer not in (UNKNOWN, NOISE))
     return result

@@ -5,9 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from .. import __version__
 from ..core.classify import model_windows
 from ..core.contract import Contract
 from ..core.labels import CLASSES, N_OR_AC
@@ -15,12 +13,16 @@ from ..core.model import Model
 from ..data import replacing
 from ..nets.features import KERNEL, SLOTS
 from ..nets.preamble import TOKEN
-from ..nets.wifi_stream import Shape
+from ..nets.wifi_stream import OFFSETS_HZ, Shape
 from ..synth.scene import Air, make_scene
 from ..synth.units import SAMPLE_RATE
 from . import calibrate, export
 from .curriculum import CALIBRATION
-from .fit import Recipe, fit
+from .feed import Recipe
+from .look_fit import fit_looks, look_recipe
+from .neighbour_fit import fit_namer
+from .stream_export import Stages, build_graph, check_against_torch
+from .stream_fit import fit_stream
 
 logger = logging.getLogger(__name__)
 
@@ -39,36 +41,49 @@ def make_contract(shape: Shape) -> Contract:
         labels=CLASSES,
         alike={"802.11n": N_OR_AC, "802.11ac": N_OR_AC},
         kernel=KERNEL,
+        offsets_hz=OFFSETS_HZ,
     )
 
 
 def train(recipe: Recipe, output: Path, checkpoint: Path) -> None:
     shape = Shape()
-    net = fit(recipe, shape, checkpoint)
+    net = fit_stream(recipe, shape, checkpoint)
+
+    logger.info("Learning to name neighbours.")
+    namer = fit_namer(recipe, net, shape.window, checkpoint.with_suffix(".neighbours.checkpoint"))
 
     logger.info("Calibrating and exporting.")
     scenes = min(max(recipe.steps // 20, 8), 1500)  # a trial run stays short
     temperature = calibrate.fit_temperature(net, recipe.seed, 2 * scenes, shape.window)
-    head, contract = export.Head(net, temperature), make_contract(shape)
-    graph = export.build_graph(head, contract)
+    stages = Stages(net, temperature, namer)
+    graph = build_graph(stages, shape.window)
+    evidence = graph.graph.output[1].type.tensor_type.shape.dim[-1].dim_value
+    contract = replace(make_contract(shape), evidence=evidence)
     iq, _ = make_scene(
-        16 * contract.hop, Air(), np.random.default_rng([recipe.seed, CALIBRATION, 2])
+        16 * contract.hop, Air(neighbours=1), np.random.default_rng([recipe.seed, CALIBRATION, 2])
     )
     (batch,) = model_windows([iq], SAMPLE_RATE, contract, 16)
     options = f"--seed {recipe.seed} --steps {recipe.steps}"
     with replacing(output) as temporary:
         export.save(graph, contract, temporary)
+        difference = check_against_torch(temporary, stages, batch.iq)
+        thresholds = calibrate.fit_thresholds(Model(temporary), recipe.seed, scenes)
+        logger.info("Learning to judge looks.")
+        stages.weigher = fit_looks(
+            look_recipe(recipe), temporary, checkpoint.with_suffix(".looks.checkpoint")
+        )
         provenance = {
             "command": f"gr-cognitive train wifi-stream {options}",
             "data": "generated scenes only",
-            "gr-cognitive": __version__,
-            "torch": str(torch.__version__),
+            **export.VERSIONS,
             "recipe": asdict(recipe),
             "network": asdict(shape),
-            "parameters": sum(parameter.numel() for parameter in net.parameters()),
+            "parameters": {
+                name: sum(parameter.numel() for parameter in stage.parameters())
+                for name, stage in stages.named_children()
+            },
             "temperature": temperature,
-            "difference_from_torch": export.check_against_torch(temporary, head, batch.iq),
+            "difference_from_torch": difference,
         }
-        thresholds = calibrate.fit_thresholds(Model(temporary), recipe.seed, scenes)
         contract = replace(contract, thresholds=thresholds, provenance=provenance)
-        export.save(graph, contract, temporary)
+        export.save(build_graph(stages, shape.window), contract, temporary)

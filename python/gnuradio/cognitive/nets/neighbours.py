@@ -1,0 +1,145 @@
+"""The second stage of `wifi-stream`, which names and places neighbours once the first finds one.
+
+A neighbour shows no readable preamble, only the edge of its spectrum and the rhythm of its symbols,
+often under this channel's own signal. So those are pooled over the tokens in which it sends.
+"""
+
+from functools import cache, partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..core.labels import CLASSES
+from .features import Measured, cycle_powers, tokens_of
+from .looks import BINS, spectra
+from .pairs import Pair, constant, in_blocks
+from .preamble import TINY, TOKEN
+from .wifi_stream import OFFSETS_HZ, Track, tracks_of
+
+#: Outputs: the classes, then the offsets.
+NAME_SIZES = [len(CLASSES), len(OFFSETS_HZ)]
+
+_HIDDEN = 128
+_TONES = 64
+_LAGS = (1, 4)  # in frames of _TONES samples: the symbols of a/g, n and ac, and those of ax
+
+
+def _by_token(rows: Tensor) -> Tensor:
+    return rows.transpose(1, 2)
+
+
+def _mean(weights: Tensor, values: Tensor) -> Tensor:
+    """weights: (batch, pools, tokens). values: (batch, tokens, n). With no weight, about zero."""
+    return weights @ values / (weights @ torch.ones(int(values.shape[1]), 1) + 0.02)
+
+
+def _prefixes(iq: Tensor) -> Pair:
+    """(batch, tokens, lags * _TONES): the trace of each cyclic prefix, tone by tone.
+
+    Where a neighbour has the band's edge to itself, this shows its symbol length alone.
+    """
+    tones = np.arange(_TONES)
+    dft = np.exp(-2j * np.pi * np.outer(tones, tones + 0.5 - _TONES / 2) / _TONES)
+    taper = np.sin(np.pi * (tones[:, None] + 0.5) / _TONES) ** 0.5
+    frames = tokens_of(iq).map(lambda v: in_blocks(v.flatten(1), _TONES)) @ Pair.of(taper * dft)
+    count = int(frames.re.shape[1])
+    frames = frames * torch.rsqrt(torch.full((1, count), 1 / count) @ frames.norm() + TINY)
+    by_token = constant(np.eye(count * _TONES // TOKEN).repeat(TOKEN // _TONES, 1))
+    lagged = [
+        (frames[:, lag:] * frames[:, :-lag].conj()).map(partial(torch.matmul, by_token[:, :-lag]))
+        for lag in _LAGS
+    ]
+    return Pair(torch.cat([z.re for z in lagged], -1), torch.cat([z.im for z in lagged], -1))
+
+
+@cache
+def _bands(mirrored: bool) -> Tensor:
+    """Sums each lag's tones in bands of 4 and of 16, and in the outermost 8."""
+    bands = [np.eye(_TONES // size).repeat(size, 0) / size**0.5 for size in (4, 16)]
+    one = np.hstack([*bands, (np.arange(_TONES)[:, None] >= _TONES - 8) / 8**0.5])
+    return constant(np.kron(np.eye(len(_LAGS)), one[::-1] if mirrored else one))
+
+
+def _side(
+    own: Track, side: Track, spectrum: Tensor, prefixes: Pair, measured: Measured
+) -> tuple[Tensor, Tensor]:
+    tokens = int(spectrum.shape[1])
+    busy, own_busy = side.busy_share, own.busy_share
+    # Two tokens are in one burst as far as no start or pause lies between them.
+    breaks = (side.start_count + 1 - busy) @ torch.ones(tokens, tokens).triu()
+    burst = torch.exp(-3 * (_by_token(breaks) - breaks).abs()) * busy
+    pools = torch.cat([busy, busy * (1 - own_busy), own_busy * (1 - busy)], 1)
+
+    cycles = (burst @ _by_token(measured.cycles)).square()
+    half, count = int(cycles.shape[2]) // 2, burst @ torch.ones(tokens, 1)
+    in_burst = (cycles[..., :half] + cycles[..., half:]) * TOKEN / (count + 0.5)
+    judged = [side.classes.softmax(1), side.offsets.softmax(1), own.classes.softmax(1) * own_busy]
+    rows = _by_token(torch.cat([*judged, own_busy, measured.moments.clamp(max=8)], 1))
+    rhythms = torch.cat([in_burst, _by_token(*cycle_powers(measured.cycles, (9,)))], -1)
+
+    def levels(power: Tensor) -> Tensor:
+        return torch.log(power / (power @ torch.full((BINS, 1), 1 / BINS) + TINY) + 1e-3)
+
+    def prefix_powers(weights: Tensor) -> Tensor:
+        sums = prefixes.map(partial(torch.matmul, weights))
+        return torch.log(sums.norm() / (4 * weights @ torch.ones(tokens, 1) + 0.5) + 1)
+
+    each = [levels(_mean(burst, spectrum)), torch.log(rhythms + 1), _mean(burst, rows)]
+    each.append(prefix_powers(burst))
+    shares = pools @ torch.full((tokens, 1), 1 / tokens)
+    whole = [
+        (levels(_mean(pools, spectrum)) * shares / (shares + 0.5 / tokens)).flatten(1),
+        prefix_powers(pools).flatten(1),
+        torch.log(shares + 0.002).flatten(1),
+        torch.log(_mean(busy, rhythms) + 1).flatten(1),
+        _mean(busy, rows).flatten(1),
+    ]
+    return torch.cat(whole, 1), torch.cat([*each, torch.log(count + 0.5)], -1)
+
+
+def describe_sides(iq: Tensor, measurements: Tensor, logits: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """For below and above: features of the window (batch, n) and by token (batch, tokens, m).
+
+    The side below is mirrored, so that one network serves both.
+    """
+    own, below, above = tracks_of(logits)
+    spectrum, measured = spectra(iq), Measured.of(measurements)
+    mirrored, prefixes = spectrum[..., -torch.arange(BINS) % BINS], _prefixes(iq)
+    return [
+        _side(own, below, mirrored, prefixes.map(lambda v: v @ _bands(True)), measured),
+        _side(own, above, spectrum, prefixes.map(lambda v: v @ _bands(False)), measured),
+    ]
+
+
+class Namer(nn.Module):
+    """The features of `describe_sides` to logits (batch, tokens, sum(NAME_SIZES))."""
+
+    def __init__(self, window_features: int, token_features: int) -> None:
+        super().__init__()
+        self.window_norm = nn.BatchNorm1d(window_features)
+        self.token_norm = nn.BatchNorm1d(token_features)
+        self.hidden = nn.ModuleDict(
+            {
+                "window": nn.Sequential(
+                    *_layer(window_features, 3 * _HIDDEN), nn.Linear(3 * _HIDDEN, _HIDDEN)
+                ),
+                "token": nn.Linear(token_features, _HIDDEN),
+                "both": nn.Sequential(nn.ReLU(), *_layer(_HIDDEN, _HIDDEN // 2)),
+            }
+        )
+        self.head = nn.Linear(_HIDDEN // 2, sum(NAME_SIZES))
+
+    def forward(self, window: Tensor, tokens: Tensor) -> Tensor:
+        count = int(tokens.shape[1])
+        own = self.hidden["token"](self.token_norm(tokens.flatten(0, 1)))
+        both = (
+            own.reshape(-1, count, _HIDDEN)
+            + self.hidden["window"](self.window_norm(window))[:, None]
+        )
+        logits: Tensor = self.head(self.hidden["both"](both.flatten(0, 1)))
+        return logits.reshape(-1, count, sum(NAME_SIZES))
+
+
+def _layer(inputs: int, outputs: int) -> list[nn.Module]:
+    return [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU()]

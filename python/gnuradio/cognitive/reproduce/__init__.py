@@ -1,0 +1,1 @@
+"""The T-PRIME paper's experiments, on generated signals."""

@@ -1,0 +1,107 @@
+"""A folder of trained models and results, each made once, so that a stopped study resumes."""
+
+import json
+import logging
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.errors import OutputError
+from ..core.model import DEFAULT_MODEL, Model
+from ..data import replacing
+from ..synth.units import Rng
+from ..train.curriculum import EVALUATION
+from ..train.networks import NETWORKS
+from ..train.window_model import Job, train
+
+logger = logging.getLogger(__name__)
+
+PROTOCOLS = ("paper", "field")
+LG = "tprime-lg"
+
+
+@dataclass(frozen=True)
+class Size:
+    """steps: for each network that is trained; None is the default of `train`."""
+
+    name: str
+    steps: dict[str, int | None]
+    overlap_steps: tuple[int, int]  # the multi-label variant, and its transfer form
+    windows: int  # tested at each point of a curve; other tests are in proportion
+    snrs_db: tuple[int, ...] = tuple(range(-30, 31, 5))
+    paper_steps: dict[str, int] | None = None  # where the paper protocol's differ
+
+
+SIZES = {
+    size.name: size
+    for size in (
+        Size(
+            "quick",
+            dict.fromkeys(["tprime-sm", LG, "cnn1d", "resnet-tuned", "amcnet", "mcformer"], 1),
+            (1, 1),
+            4,
+            (-30, -10, 10, 30),
+        ),
+        Size(
+            "default",
+            {"tprime-sm": None, LG: None, "cnn1d": 200, "resnet": 40, "amcnet": 60, "mcformer": 150}
+            | {"cnn1d-tuned": 30, "resnet-tuned": 160},
+            (2500, 400),
+            120,
+            paper_steps={"tprime-sm": 1200},
+        ),
+        Size("full", dict.fromkeys(NETWORKS), (20_000, 4000), 1000),
+    )
+}
+
+
+class Study:
+    def __init__(self, folder: Path, size: Size, seed: int) -> None:
+        self.folder, self.size, self.seed = folder, size, seed
+        self.default_model = Model(DEFAULT_MODEL)
+        mark, identity = folder / "results/study.json", {"size": size.name, "seed": seed}
+        if not mark.exists() and folder.is_dir() and any(folder.iterdir()):
+            raise OutputError(f"{folder} holds other files. Choose a new or empty --output.")
+        if (found := self.result("study", lambda _: identity)) != identity:
+            raise OutputError(
+                f"{folder} holds a study of {found}. Repeat its options, or change --output."
+            )
+
+    def result(self, name: str, measure: Callable[[Rng], Any]) -> Any:
+        """What `measure` gave, now or in an earlier run, as JSON holds it."""
+        path = self.folder / "results" / f"{name}.json"
+        if not path.exists():
+            logger.info("Measuring %s.", name)
+            text = json.dumps(measure(self.rng(name)), indent=1)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as temporary:
+                temporary.write_text(text, "utf-8")
+        try:
+            return json.loads(path.read_text("utf-8"))
+        except ValueError as error:
+            raise OutputError(f"{path} is damaged. Delete it, and run again.") from error
+
+    def rng(self, name: str) -> Rng:
+        return np.random.default_rng([self.seed, EVALUATION, zlib.crc32(name.encode())])
+
+    def checkpoint(self, protocol: str, name: str) -> Path:
+        return self.folder / protocol / f"{name}.onnx.checkpoint"
+
+    def trained(self, name: str, job: Job) -> Model:
+        checkpoint = self.checkpoint(job.protocol, name)
+        path = checkpoint.with_suffix("")
+        if not path.exists():
+            logger.info("Training %s under the %s protocol.", name, job.protocol)
+            path.parent.mkdir(exist_ok=True)
+            train(replace(job, seed=self.seed), path, checkpoint)
+        return Model(path)
+
+    def model(self, protocol: str, name: str) -> Model:
+        if name == DEFAULT_MODEL:
+            return self.default_model
+        steps = self.size.steps | ((protocol == "paper" and self.size.paper_steps) or {})
+        return self.trained(name, Job(name, steps=steps[name], protocol=protocol))

@@ -1,0 +1,184 @@
+"""`wifi-stream` as one ONNX graph, which computes only what its inputs ask for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, compose, helper, numpy_helper
+from torch import Tensor, nn
+
+from ..core.model import EVIDENCE, GATHER, INPUT, LOOKS, MEASUREMENTS, OUTPUT, SUMS, Model
+from ..nets import looks
+from ..nets.features import SLOTS, describe, measure
+from ..nets.neighbours import NAME_SIZES, Namer, describe_sides
+from ..nets.wifi_stream import TRACK_SIZES, WifiStream, tracks_of
+from ..synth.units import IQ
+from . import export
+
+Shapes = Mapping[str, Sequence[int]]  # of tensors, without their first axis
+
+_SENDING = 0.75  # a window's neighbours are named if one is this busy for a token
+
+
+def _rows(part: str, tracks: slice) -> Tensor:
+    """For each of the tracks, ones under that part of it, among the rows after the first classes."""
+    rows = torch.eye(sum(TRACK_SIZES))[None, :, NAME_SIZES[0] :]
+    return torch.cat([getattr(track, part).sum(1) for track in tracks_of(rows)[tracks]])
+
+
+_MARKS = torch.cat([_rows(part, slice(3)) for part in ("holds", "busy", "starts")]).sum(0)[:, None]
+_SIDE_BUSY = _rows("busy", slice(1, 3)) / SLOTS
+
+
+class Stages(nn.Module):
+    """The trained parts. temperature softens or sharpens the probabilities of the classes."""
+
+    def __init__(self, net: WifiStream, temperature: float, namer: Namer) -> None:
+        super().__init__()
+        self.net, self.temperature, self.namer = net, temperature, namer
+        self.weigher: looks.Weigher | None = None
+
+    def first(self, measurements: Tensor) -> tuple[Tensor, ...]:
+        """Logits, state, probabilities with no neighbour named, and the windows that have one."""
+        logits, state = self.net.with_state(describe(measurements))
+        own = tracks_of(logits)[0]
+        marks = logits[:, NAME_SIZES[0] :].sigmoid() * _MARKS
+        unnamed = torch.cat([(own.classes / self.temperature).softmax(1), marks], 1)
+        busiest = (_SIDE_BUSY @ marks).flatten(1).amax(1)
+        return logits, state, unnamed, (busiest > _SENDING).nonzero()[:, 0]
+
+    def name(
+        self, iq: Tensor, measurements: Tensor, logits: Tensor, unnamed: Tensor, some: Tensor
+    ) -> Tensor:
+        """The probabilities, with the neighbours named in some of the windows."""
+        own, *sides = unnamed[some].split(TRACK_SIZES, 1)
+        rows, described = [own], describe_sides(iq[some], measurements[some], logits[some])
+        for side, features in zip(sides, described, strict=True):
+            parts = self.namer(*features).split(NAME_SIZES, -1)
+            rows += [
+                *(part.softmax(-1).transpose(1, 2) for part in parts),
+                side[:, sum(NAME_SIZES) :],
+            ]
+        return unnamed.index_put((some,), torch.cat(rows, 1))
+
+    def weigh(self, sums: Tensor) -> Tensor:
+        assert self.weigher
+        return torch.cat([p.softmax(1) for p in self.weigher(sums).split(looks.LOOK_SIZES, 1)], 1)
+
+
+def _info(name: str, shape: Sequence[int]) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, [f"{name}_rows", *shape])
+
+
+def _empty(name: str, shape: Sequence[int]) -> onnx.TensorProto:
+    return numpy_helper.from_array(np.zeros((0, *shape), np.float32), name)
+
+
+def _private(graph: onnx.GraphProto, prefix: str) -> onnx.GraphProto:
+    """All its names but those of its inputs and outputs get the prefix."""
+    return compose.add_prefix_graph(graph, prefix, rename_inputs=False, rename_outputs=False)
+
+
+def _branch(
+    name: str, parts: Sequence[onnx.GraphProto], results: Mapping[str, str | None], shapes: Shapes
+) -> onnx.GraphProto:
+    """results: for each of `shapes`, the tensor that gives it, or None to leave it empty."""
+    nodes = [node for part in parts for node in part.node]
+    for key, source in results.items():
+        nodes.append(
+            helper.make_node("Identity", [source], [name + key])
+            if source
+            else helper.make_node("Constant", [], [name + key], value=_empty("", shapes[key]))
+        )
+    outputs = [_info(name + key, shapes[key]) for key in results]
+    return helper.make_graph(nodes, name, [], outputs, [i for p in parts for i in p.initializer])
+
+
+def _either(
+    given: str, results: Sequence[str], then: onnx.GraphProto, otherwise: onnx.GraphProto
+) -> onnx.GraphProto:
+    """Takes the first branch if the tensor `given` is not empty."""
+    nodes = [
+        helper.make_node("Size", [given], [f"{given}_size"]),
+        helper.make_node("Cast", [f"{given}_size"], [f"has_{given}"], to=TensorProto.BOOL),
+        helper.make_node("If", [f"has_{given}"], results, then_branch=then, else_branch=otherwise),
+    ]
+    return helper.make_graph(nodes, given, [], [])
+
+
+def build_graph(stages: Stages, window: int) -> onnx.ModelProto:
+    """docs/models.md lists the tensors. With no weigher yet, it only gathers evidence."""
+    iq = torch.zeros(2, window, 2)
+    with torch.no_grad():
+        measured = measure(iq)
+        logits, state, unnamed, _ = stages.eval().first(measured)
+        evidence = looks.gather(iq, measured, state, logits)
+    known = {INPUT: iq, "measured": measured, "logits": logits, "state": state, "unnamed": unnamed}
+    known |= {"neighbours": torch.arange(2), SUMS: evidence.sum(1)}
+    shapes = {
+        MEASUREMENTS: measured.shape[1:],
+        OUTPUT: unnamed.shape[1:],
+        EVIDENCE: evidence.shape[1:],
+        LOOKS: (sum(looks.LOOK_SIZES),),
+        SUMS: evidence.shape[2:],
+        GATHER: (),
+    }
+
+    def part(function: Callable[..., object], inputs: list[str], *outputs: str) -> onnx.GraphProto:
+        graph = export.trace(function, {name: known[name] for name in inputs}, outputs, stages)
+        return _private(graph, f"{outputs[0]}_")
+
+    measuring = _either(
+        MEASUREMENTS,
+        ["measured"],
+        _branch("given_", [], {MEASUREMENTS: MEASUREMENTS}, shapes),
+        _branch("own_", [part(measure, [INPUT], "own")], {MEASUREMENTS: "own"}, shapes),
+    )
+    first = part(stages.first, ["measured"], "logits", "state", "unnamed", "neighbours")
+    second = part(stages.name, [INPUT, "measured", "logits", "unnamed", "neighbours"], "named")
+    naming = _either(
+        "neighbours",
+        ["judged"],
+        _branch("some_", [second], {OUTPUT: "named"}, shapes),
+        _branch("none_", [], {OUTPUT: "unnamed"}, shapes),
+    )
+    found = part(looks.gather, [INPUT, "measured", "state", "logits"], "found")
+    either = _either(
+        GATHER,
+        ["told", "gathered"],
+        _branch("gather_", [found], {OUTPUT: None, EVIDENCE: "found"}, shapes),
+        _branch("bursts_", [naming], {OUTPUT: "judged", EVIDENCE: None}, shapes),
+    )
+    results = {OUTPUT: "told", EVIDENCE: "gathered", LOOKS: None}
+    windows = _branch("windows_", [measuring, first, either], results, shapes)
+    weighing = [part(stages.weigh, [SUMS], "weighed")] if stages.weigher else []
+    results = {OUTPUT: None, EVIDENCE: None, LOOKS: "weighed" if weighing else None}
+
+    optional = (MEASUREMENTS, GATHER, SUMS)
+    graph = helper.make_graph(
+        _either(SUMS, list(results), _branch("looks_", weighing, results, shapes), windows).node,
+        "wifi-stream",
+        [_info(INPUT, (window, 2)), *(_info(name, shapes[name]) for name in optional)],
+        [_info(name, shapes[name]) for name in results],
+        [_empty(name, shapes[name]) for name in optional],
+    )
+    return export.as_model(graph)
+
+
+def check_against_torch(path: Path, stages: Stages, windows: IQ) -> float:
+    """The largest difference in any probability, by the graph alone and with the kernel.
+
+    A rounding error can move a preamble search by one sample, so the worst token in a thousand
+    is let off; anything more than that is an error.
+    """
+    with torch.no_grad():
+        iq = torch.view_as_real(torch.from_numpy(windows))
+        measured = measure(iq)
+        logits, _, unnamed, some = stages.eval().first(measured)
+        expected = (
+            stages.name(iq, measured, logits, unnamed, some) if len(some) else unnamed
+        ).numpy()
+    outputs = np.array([Model(path, kernel=kernel).run(windows) for kernel in (False, True)])
+    return export.check_difference(float(np.quantile(np.abs(outputs - expected).max(2), 0.999)))

@@ -1,0 +1,35 @@
+"""Files that earlier releases wrote. They must go on opening."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from gnuradio import cognitive
+
+from gnuradio.cognitive.core.labels import WIFI
+from gnuradio.cognitive.nets.wifi_stream import Shape
+from gnuradio.cognitive.train.feed import Recipe
+from gnuradio.cognitive.train.scoring import score
+from gnuradio.cognitive.train.stream_fit import fit_stream
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_a_format_1_model_still_names_bursts(scene):
+    iq, bursts = scene
+    old = cognitive.Model(STORED / "model-format-1.onnx")
+    right, sent = score(bursts, cognitive.classify(iq, 20e6, old), old.contract.labels).right(WIFI)
+    assert right == sent > 20
+    with pytest.raises(cognitive.CognitiveError, match="cannot judge looks"):
+        cognitive.classify(iq, 20e6, old, window_ms=1)
+
+
+def test_a_format_1_checkpoint_resumes_from_its_weights(tmp_path):
+    path = Path(shutil.copy(STORED / "checkpoint-format-1", tmp_path))
+    before = torch.load(path)["states"][0]["head.weight"]
+    recipe = Recipe(0, 4, batch=4, shard_windows=4, steps_a_round=2, pool_shards=2)
+    net = fit_stream(recipe, Shape(width=8, hidden=8, head_size=4, layers=1), path)
+    assert 0 < (net.head.weight[: len(before)] - before).abs().max() < 0.01
+    saved = torch.load(path)
+    assert (saved["identity"]["format"], saved["states"][2]["state"][0]["step"]) == (2, 4)

@@ -47,7 +47,7 @@ class classify_file(gr.top_block):
 
         self.source = cognitive.recording_source(path, rate=samp_rate, format='')
         self.printer = blocks.message_debug(False)
-        self.classifier = cognitive.burst_classifier(samp_rate=samp_rate, model=model, threads=1)
+        self.classifier = cognitive.burst_classifier(samp_rate=samp_rate, model=model, threads=1, window_ms=0, offset_hz=0)
 
 
         ##################################################

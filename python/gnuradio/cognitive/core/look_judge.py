@@ -96,7 +96,6 @@ class LookJudge(Judge):
     def _name(self, sums: NDArray[np.float64], starts: NDArray[np.int64], end: int) -> Findings:
         outputs = self.model.weigh(sums[:, :-1])
         probabilities, places = outputs[:, : len(self._labels)], outputs[:, len(self._labels) :]
-        probabilities[sums[:, -1] == 0] = np.array(self._labels) == NOISE
         rows, scores = np.arange(len(sums)), probabilities @ self._merged
         group = scores.argmax(1)
         members = probabilities * self._merged.T[group]

@@ -52,7 +52,8 @@ class WindowJudge(Judge):
 
         scores = np.zeros((len(windows), len(self.names)), np.float32)
         scores[:, : len(self.contract.labels)] = run_windows(self.model, windows, gains)
-        scores[power == 0] = np.array(self.names) == NOISE  # silence has no shape to judge
+        silent = [row for row in np.flatnonzero(power == 0) if not windows[row].any()]
+        scores[silent] = np.array(self.names) == NOISE  # it has no shape to judge
         chosen = (scores > PRESENT) & (self.contract.kind == MULTI_LABEL)
         chosen[np.arange(len(scores)), scores.argmax(1)] = True
         rows, names = np.nonzero(chosen)

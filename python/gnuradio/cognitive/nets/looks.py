@@ -108,4 +108,6 @@ class Weigher(nn.Module):
 
     def forward(self, sums: Tensor) -> Tensor:
         logits: Tensor = self.head(self.hidden(self.norm(self._describe(sums))))
-        return logits
+        # One token that is not silent is only the edge of a signal in the next look.
+        is_noise = torch.arange(sum(LOOK_SIZES), device=sums.device) == len(CLASSES)
+        return logits + 100 * (sums[:, :1] < 1.5).float() * is_noise.float()

@@ -19,7 +19,7 @@ from ..nets.wifi_stream import OFFSETS_HZ
 from ..synth.field import steady_air
 from ..synth.scene import Air, Burst, make_scene, noiseless
 from ..synth.units import IQ, SAMPLE_RATE, Rng, amplitude, log_uniform, noise
-from .curriculum import LOOKS, draw_air
+from .curriculum import LOOKS, draw_air, draw_neighbourly_air
 from .examples import offset_step
 from .feed import Shard
 
@@ -41,7 +41,11 @@ def _steady(snr_db: float, plain: bool, rng: Rng) -> Air:
 def _scenes(rng: Rng) -> Iterator[tuple[IQ, list[Burst]]]:
     while True:
         draw = rng.random()
-        if draw < 0.25:
+        if draw < 0.07:
+            air = draw_neighbourly_air(rng)
+            alone = replace(air, labels=()) if air.overlap and rng.random() < 0.7 else air
+            yield make_scene(round(log_uniform(10_000, 60_000, rng)), alone, rng)
+        elif draw < 0.27:
             yield make_scene(
                 round(log_uniform(10_000, 100_000, rng)), replace(draw_air(rng), stocked=True), rng
             )

@@ -40,10 +40,10 @@ class wire_by_hand(gr.top_block):
 
         self.source = cognitive.recording_source(cognitive.EXAMPLE_RECORDING, rate=0, format='')
         self.slicer = cognitive.iq_slicer(window=window_size, hop=14336)
-        self.resampler = cognitive.resampler(in_rate=samp_rate, out_rate=20e6)
+        self.resampler = cognitive.resampler(in_rate=samp_rate, out_rate=20e6, offset_hz=0)
         self.printer = blocks.message_debug(False)
         self.normalizer = cognitive.rms_normalize(window=window_size, vector=True, remove_dc=True, floor=(1e-12))
-        self.classifier = cognitive.tprime_classifier(model='wifi-stream', threads=1)
+        self.classifier = cognitive.tprime_classifier(model='wifi-stream', threads=1, window_ms=0)
 
 
         ##################################################

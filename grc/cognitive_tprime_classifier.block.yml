@@ -35,7 +35,7 @@ outputs:
 
 asserts:
 - ${ window >= 1 }
-- ${ window == {'wifi-stream': 16384, 'tprime-sm': 1536, 'tprime-lg': 8192}.get(model, window) }
+- "${ window == dict([('wifi-stream', 16384), ('tprime-sm', 1536), ('tprime-lg', 8192)]).get(model, window) }"
 - ${ window_ms == 0 or 0.05 <= window_ms <= 100 }
 - ${ window_ms == 0 or model not in ('tprime-sm', 'tprime-lg') }
 - ${ 1 <= threads <= 256 }

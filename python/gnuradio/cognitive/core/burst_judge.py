@@ -77,7 +77,7 @@ class BurstJudge(Judge):
         if side:
             offsets_hz = side * np.array(self.contract.offsets_hz)[body[:, labels:].argmax(1)]
             seen, total = np.zeros(count, bool), body[:, :labels].sum(1, keepdims=True)
-            # The model leaves these rows at zero in a window where the neighbour is faint.
+            # The model leaves these rows at zero where the neighbour is faint.
             probabilities = body[:, :labels] / np.maximum(total, 1e-30)
         else:
             offsets_hz, seen = np.zeros(count), bursts["preamble"] > self._limits.preamble

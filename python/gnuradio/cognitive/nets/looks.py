@@ -22,8 +22,8 @@ _LONGEST = 2048  # tokens; past this, a receiver's own ripple outweighs chance
 _HIDDEN = 256
 
 
-def spectra(iq: Tensor) -> Tensor:
-    """(batch, tokens, BINS), with a mean of 1. Its light taper wastes little of a weak signal."""
+def half_spectra(iq: Tensor) -> list[Tensor]:
+    """(batch, tokens, BINS) for each half of a token. A light taper wastes little of the signal."""
     time = np.arange(BINS)
     dft = np.sin(np.pi * (time[:, None] + 0.5) / BINS) ** 0.5 * np.exp(
         -2j * np.pi * np.outer(time, time) / BINS
@@ -31,8 +31,11 @@ def spectra(iq: Tensor) -> Tensor:
     tokens = tokens_of(iq).in_blocks(BINS)
     both = constant(np.block([[dft.real, dft.imag], [-dft.imag, dft.real]]))
     squares = (torch.cat([tokens.re, tokens.im], -1) @ both).square()
-    squares = squares[:, :, 0] + squares[:, :, 1]
-    power = squares[..., :BINS] + squares[..., BINS:]
+    return list((squares[..., :BINS] + squares[..., BINS:]).unbind(2))
+
+
+def shape_of(power: Tensor) -> Tensor:
+    """Spectra scaled to a mean of 1."""
     return power / (power @ torch.full((BINS, 1), 1 / BINS) + TINY)
 
 
@@ -59,7 +62,8 @@ def gather(iq: Tensor, measurements: Tensor, state: Tensor, logits: Tensor) -> T
         *_judgements(logits),
     ]
     live = (power > TINY).float().transpose(1, 2)
-    return torch.cat([live, spectra(iq), torch.cat(rows, 1).transpose(1, 2)], -1) * live
+    spectrum = shape_of(torch.add(*half_spectra(iq)))
+    return torch.cat([live, spectrum, torch.cat(rows, 1).transpose(1, 2)], -1) * live
 
 
 def _compress(x: Tensor) -> Tensor:

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from ..core.labels import CLASSES
-from .features import Measured, cycle_powers, tokens_of
-from .looks import BINS, spectra
+from .features import SLOTS, Measured, cycle_powers, tokens_of
+from .looks import BINS, half_spectra, shape_of
 from .pairs import Pair, constant, in_blocks
 from .preamble import TINY, TOKEN
 from .wifi_stream import OFFSETS_HZ, Track, tracks_of
@@ -61,9 +61,24 @@ def _bands(mirrored: bool) -> Tensor:
     return constant(np.kron(np.eye(len(_LAGS)), one[::-1] if mirrored else one))
 
 
+def _levels(power: Tensor) -> Tensor:
+    return torch.log(shape_of(power) + 1e-3)
+
+
+def _half_pools(own: Track, side: Track) -> Tensor:
+    """Weights (batch, 3, first halves then second) for the neighbour, it alone and ours alone.
+
+    The short pauses between one's packets give the only clear view of the other.
+    """
+    halving = constant(np.eye(2).repeat(SLOTS // 2, 1) * 2 / SLOTS)
+    ours, theirs = ((halving @ track.busy.sigmoid()).flatten(1) for track in (own, side))
+    return torch.stack([theirs, theirs * (1 - ours) ** 3, ours * (1 - theirs) ** 3], 1)
+
+
 def _side(
-    own: Track, side: Track, spectrum: Tensor, prefixes: Pair, measured: Measured
+    own: Track, side: Track, halves: list[Tensor], prefixes: Pair, measured: Measured
 ) -> tuple[Tensor, Tensor]:
+    spectrum = shape_of(torch.add(*halves))
     tokens = int(spectrum.shape[1])
     busy, own_busy = side.busy_share, own.busy_share
     # Two tokens are in one burst as far as no start or pause lies between them.
@@ -78,18 +93,17 @@ def _side(
     rows = _by_token(torch.cat([*judged, own_busy, measured.moments.clamp(max=8)], 1))
     rhythms = torch.cat([in_burst, _by_token(*cycle_powers(measured.cycles, (9,)))], -1)
 
-    def levels(power: Tensor) -> Tensor:
-        return torch.log(power / (power @ torch.full((BINS, 1), 1 / BINS) + TINY) + 1e-3)
-
     def prefix_powers(weights: Tensor) -> Tensor:
         sums = prefixes.map(partial(torch.matmul, weights))
         return torch.log(sums.norm() / (4 * weights @ torch.ones(tokens, 1) + 0.5) + 1)
 
-    each = [levels(_mean(burst, spectrum)), torch.log(rhythms + 1), _mean(burst, rows)]
+    each = [_levels(_mean(burst, spectrum)), torch.log(rhythms + 1), _mean(burst, rows)]
     each.append(prefix_powers(burst))
-    shares = pools @ torch.full((tokens, 1), 1 / tokens)
+    by_half = _half_pools(own, side)
+    shares = by_half @ torch.full((2 * tokens, 1), 1 / (2 * tokens))
+    pooled = _levels(_mean(by_half, shape_of(torch.cat(halves, 1))))
     whole = [
-        (levels(_mean(pools, spectrum)) * shares / (shares + 0.5 / tokens)).flatten(1),
+        (pooled * shares / (shares + 0.3 / tokens)).flatten(1),
         prefix_powers(pools).flatten(1),
         torch.log(shares + 0.002).flatten(1),
         torch.log(_mean(busy, rhythms) + 1).flatten(1),
@@ -104,11 +118,11 @@ def describe_sides(iq: Tensor, measurements: Tensor, logits: Tensor) -> list[tup
     The side below is mirrored, so that one network serves both.
     """
     own, below, above = tracks_of(logits)
-    spectrum, measured = spectra(iq), Measured.of(measurements)
-    mirrored, prefixes = spectrum[..., -torch.arange(BINS) % BINS], _prefixes(iq)
+    halves, prefixes, measured = half_spectra(iq), _prefixes(iq), Measured.of(measurements)
+    mirrored = [half[..., -torch.arange(BINS) % BINS] for half in halves]
     return [
         _side(own, below, mirrored, prefixes.map(lambda v: v @ _bands(True)), measured),
-        _side(own, above, spectrum, prefixes.map(lambda v: v @ _bands(False)), measured),
+        _side(own, above, halves, prefixes.map(lambda v: v @ _bands(False)), measured),
     ]
 
 

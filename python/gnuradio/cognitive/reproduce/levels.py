@@ -3,11 +3,10 @@
 import numpy as np
 
 from ..core.labels import TPRIME_CLASSES
-from ..synth.field import steady_air
+from ..synth.field import INDOOR, steady_air
 from ..synth.paper import PROTOCOLS
 from ..synth.scene import NOISE_DBFS, make_scene
 from ..synth.units import Rng, amplitude, unit_power
-from ..train.field_windows import INDOOR
 from ..train.upstream import load_tprime
 from ..train.window_export import probabilities
 from ..train.window_scores import LOOK

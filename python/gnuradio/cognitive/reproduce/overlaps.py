@@ -1,6 +1,6 @@
 """Two protocols at once (the paper's Tables VI and VII)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,11 @@ from ..core.labels import TPRIME_CLASSES
 from ..core.model import Model
 from ..core.verdicts import Verdict
 from ..core.window_judge import judge_windows
-from ..synth import field, paper
-from ..synth.channel import SPREAD, draw_response, propagate
+from ..synth import field
 from ..synth.field import PAIRS, SETTINGS, Setting
 from ..synth.scene import make_scene
-from ..synth.units import IQ, SAMPLE_RATE, Rng, amplitude, unit_power
-from ..train.field_windows import INDOOR, classes_row
+from ..synth.units import IQ, SAMPLE_RATE, Rng
+from ..train.field_windows import classes_row
 from ..train.overlap_scores import both_named, multi_label_scores
 from ..train.window_model import Job
 from ..train.window_scores import LOOK
@@ -23,46 +22,39 @@ from .study import LG, Study
 
 SNR_DB = 20
 
-_ON_AIR = paper.Conditions(chip_rate_b=False)
 _STEADY_SECONDS = 0.005
 
 
-def variants(study: Study) -> dict[str, Model]:
+def variants(study: Study, protocol: str) -> dict[str, Model]:
     study.model("field", LG)
-    trunk, (steps, transfer_steps) = study.checkpoint("field", LG), study.size.overlap_steps
+    trunk, (steps, transfer_steps) = (
+        study.checkpoint("field", LG),
+        study.size.overlap_steps[protocol],
+    )
     jobs = {
-        "overlap": Job(LG, steps=steps, overlap=True),
-        "transfer": Job(LG, steps=transfer_steps, overlap=True, transfer=trunk),
+        "overlap": Job(LG, steps=steps, protocol=protocol, overlap=True),
+        "transfer": Job(LG, steps=transfer_steps, protocol=protocol, overlap=True, transfer=trunk),
     }
     return {name: study.trained(name, job) for name, job in jobs.items()}
 
 
-def _looped(label: str, snr_db: float, rng: Rng) -> IQ:
-    """One of the paper's bursts, sent without end across a few metres."""
-    iq, _ = paper.burst(label, int(rng.integers(2)), int(rng.integers(1 << 63)), _ON_AIR)
-    iq = np.resize(np.roll(iq, rng.integers(len(iq))), 2 * LOOK)
-    faded = propagate(iq[None], draw_response(INDOOR[rng.integers(len(INDOOR))], 1, rng))
-    return unit_power(faded[SPREAD:-SPREAD]) * np.float32(amplitude(snr_db))
-
-
-def _window(protocol: str, pair: tuple[str, str], setting: Setting, rng: Rng) -> IQ:
-    if protocol == "field":
-        return field.overlap_scene(3 * LOOK, pair, setting, SNR_DB, rng)[0][-LOOK:]
-    signals = [_looped(pair[0], SNR_DB, rng), _looped(pair[1], SNR_DB + rng.uniform(-3, 3), rng)]
-    offsets_hz = setting.incumbent_hz, setting.interferer_hz
-    return field.mix(signals, offsets_hz, setting.sample_rate, rng)[LOOK // 2 :][:LOOK]
+def _window(protocol: str, labels: Sequence[str], setting: Setting, rng: Rng) -> IQ:
+    if protocol == "paper":
+        return field.looped_scene(LOOK, labels, setting, SNR_DB, rng)
+    if len(labels) == 1:
+        return make_scene(2 * LOOK, field.steady_air(labels[0], SNR_DB), rng)[0][LOOK:]
+    return field.overlap_scene(3 * LOOK, (labels[0], labels[1]), setting, SNR_DB, rng)[0][-LOOK:]
 
 
 def tables(study: Study, protocol: str, rng: Rng) -> dict[str, dict[str, Any]]:
     """By variant and setting. "all" adds windows with one protocol or none."""
-    models, pairs = variants(study), PAIRS * study.size.windows
-    tests = {
-        name: (np.array([_window(protocol, pair, setting, rng) for pair in pairs]), pairs)
-        for name, setting in SETTINGS.items()
+    cases: dict[str, tuple[Sequence[Sequence[str]], Setting]] = {
+        name: (PAIRS * study.size.windows, setting) for name, setting in SETTINGS.items()
     }
-    singles = [(label,) for label in TPRIME_CLASSES] * study.size.windows
-    airs = (field.steady_air(label, SNR_DB) for (label,) in singles)
-    tests["single"] = np.array([make_scene(2 * LOOK, air, rng)[0][LOOK:] for air in airs]), singles  # type: ignore[assignment]
+    cases["single"] = [(label,) for label in TPRIME_CLASSES] * study.size.windows, SETTINGS["O1-25"]
+    models, tests = variants(study, protocol), {}
+    for name, (labels, setting) in cases.items():
+        tests[name] = np.array([_window(protocol, some, setting, rng) for some in labels]), labels
 
     scores: dict[str, dict[str, Any]] = {}
     for variant, model in models.items():
@@ -86,12 +78,12 @@ def _verdicts(model: Model, iq: IQ, setting: Setting) -> Iterator[Verdict]:
 
 
 def streams(study: Study, rng: Rng) -> dict[str, dict[str, float]]:
-    """By setting, the share of time in which the default model names both, and also places both."""
+    """By setting, the share of time in which the default model does as `both_named` says."""
     scores = {}
     for name, setting in SETTINGS.items():
-        samples, counts = round(_STEADY_SECONDS * setting.sample_rate), np.zeros(3)
+        samples, counts = round(_STEADY_SECONDS * setting.sample_rate), np.zeros(4)
         for pair in PAIRS * -(-study.size.windows // 2):
             iq, bursts = field.overlap_scene(samples, pair, setting, SNR_DB, rng)
             counts += both_named(bursts, list(_verdicts(study.default_model, iq, setting)), samples)
-        scores[name] = {"named": counts[0] / counts[2], "placed": counts[1] / counts[2]}
+        scores[name] = dict(zip(("named", "exact", "placed"), counts[:3] / counts[3], strict=True))
     return scores

@@ -98,7 +98,7 @@ def _duel(results: Results) -> Iterator[str]:
 def _overlap_rows(results: Results) -> Iterator[tuple[str, dict[str, Any]]]:
     for protocol, variants in results["overlaps"].items():
         for variant, settings in variants.items():
-            yield f"{variant}, {protocol} traffic", settings
+            yield f"{variant}, {protocol} protocol", settings
 
 
 def _overlaps(results: Results) -> Iterator[str]:
@@ -122,7 +122,7 @@ def _overlaps(results: Results) -> Iterator[str]:
             [setting, name, *(f"{p:.2f} / {r:.2f}" for p, r in row)] for name, row in pairs.items()
         ]
     yield _table(["Setting", "LG", *labels], lines)
-    yield f"`{DEFAULT_MODEL}`: per cent of time with both protocols named, and placed too."
+    yield f"`{DEFAULT_MODEL}`: per cent of time with both named, nothing else, and both placed."
     yield _grid("Setting", results["streams"])
 
 

@@ -30,7 +30,9 @@ class Size:
 
     name: str
     steps: dict[str, int | None]
-    overlap_steps: tuple[int, int]  # the multi-label variant, and its transfer form
+    overlap_steps: dict[
+        str, tuple[int, int]
+    ]  # by protocol: the multi-label variant, and its transfer form
     windows: int  # tested at each point of a curve; other tests are in proportion
     snrs_db: tuple[int, ...] = tuple(range(-30, 31, 5))
     paper_steps: dict[str, int] | None = None  # where the paper protocol's differ
@@ -42,7 +44,7 @@ SIZES = {
         Size(
             "quick",
             dict.fromkeys(["tprime-sm", LG, "cnn1d", "resnet-tuned", "amcnet", "mcformer"], 1),
-            (1, 1),
+            dict.fromkeys(PROTOCOLS, (1, 1)),
             4,
             (-30, -10, 10, 30),
         ),
@@ -50,11 +52,11 @@ SIZES = {
             "default",
             {"tprime-sm": None, LG: None, "cnn1d": 200, "resnet": 40, "amcnet": 60, "mcformer": 150}
             | {"cnn1d-tuned": 30, "resnet-tuned": 160},
-            (2500, 400),
+            {"paper": (1200, 400), "field": (2500, 400)},
             120,
-            paper_steps={"tprime-sm": 1200},
+            paper_steps={"tprime-sm": 900},
         ),
-        Size("full", dict.fromkeys(NETWORKS), (20_000, 4000), 1000),
+        Size("full", dict.fromkeys(NETWORKS), dict.fromkeys(PROTOCOLS, (20_000, 4000)), 1000),
     )
 }
 

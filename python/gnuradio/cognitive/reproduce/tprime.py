@@ -16,8 +16,12 @@ from .study import PROTOCOLS, Study
 
 
 def _models(study: Study) -> dict[str, Model]:
-    plain = {f"{p}/{name}": study.model(p, name) for p in PROTOCOLS for name in study.size.steps}
-    return plain | {f"field/{name}": model for name, model in overlaps.variants(study).items()}
+    models = {}
+    for protocol in PROTOCOLS:
+        some = {name: study.model(protocol, name) for name in study.size.steps}
+        some |= overlaps.variants(study, protocol)
+        models |= {f"{protocol}/{name}": model for name, model in some.items()}
+    return models
 
 
 def _on_captures(study: Study, paths: Sequence[Path]) -> dict[str, dict[str, Any]]:

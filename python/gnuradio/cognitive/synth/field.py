@@ -1,4 +1,4 @@
-"""The field protocol: steady traffic in which nothing but the protocol can be memorised."""
+"""Steady traffic, alone or on two overlapping channels, as the T-PRIME paper sent it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +8,17 @@ from scipy import fft
 
 from ..core import frontend
 from ..core.labels import N_OR_AC, NOISE
-from .channel import CHANNELS
+from . import paper
+from .channel import CHANNELS, SPREAD, draw_response, propagate
 from .scene import NOISE_DBFS, Air, Burst, noiseless
-from .units import IQ, SAMPLE_RATE, Rng, amplitude, noise
+from .units import IQ, SAMPLE_RATE, Rng, amplitude, noise, unit_power
 
 WIDE_RATE = 62.5e6
+
+#: The paper's overlap captures were made across one to three metres.
+INDOOR = ("none", "tgn-b", "tgax-b")
+
+_ON_AIR = paper.Conditions(chip_rate_b=False)
 
 
 @dataclass(frozen=True)
@@ -106,3 +112,22 @@ def overlap_scene(
         replace(interferer, offset_hz=setting.interferer_hz, stocked=stocked),
     ]
     return wide_scene(samples, networks, setting.sample_rate, rng)
+
+
+def looped_scene(
+    samples: int, labels: Sequence[str], setting: Setting, snr_db: float, rng: Rng
+) -> IQ:
+    """As `overlap_scene`, but with the paper's own bursts, sent without end across a few metres.
+
+    labels: the incumbent's, and the interferer's if there is one.
+    """
+    sent, signals = int(samples * SAMPLE_RATE / setting.sample_rate) + 2 * SPREAD, []
+    for label, gain_db in zip(labels, (0, rng.uniform(-3, 3)), strict=False):
+        iq = np.zeros(sent, np.complex64)
+        if label != NOISE:
+            iq, _ = paper.burst(label, int(rng.integers(2)), int(rng.integers(1 << 63)), _ON_AIR)
+            iq = np.resize(np.roll(iq, rng.integers(len(iq))), sent)
+        faded = propagate(iq[None], draw_response(INDOOR[rng.integers(len(INDOOR))], 1, rng))
+        signals.append(unit_power(faded[SPREAD:-SPREAD]) * np.float32(amplitude(snr_db + gain_db)))
+    offsets_hz = [setting.incumbent_hz, setting.interferer_hz][: len(labels)]
+    return mix(signals, offsets_hz, setting.sample_rate, rng)[SPREAD : SPREAD + samples]

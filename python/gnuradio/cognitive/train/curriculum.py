@@ -10,7 +10,7 @@ from ..synth.station import draw_offset
 from ..synth.units import Rng, log_uniform
 
 # Each purpose draws from its own stream of a seed, so no scene is both learnt and scored.
-TRAINING, CALIBRATION, EVALUATION, LOOKS, NEIGHBOURS = 1, 2, 3, 4, 5
+TRAINING, CALIBRATION, EVALUATION, LOOKS, NEIGHBOURS, POLISH = 1, 2, 3, 4, 5, 6
 
 #: Under this SNR a burst teaches its class, which long looks build on, but is not to be reported.
 FAINTEST_DB = -7
@@ -107,10 +107,24 @@ def draw_air(rng: Rng) -> Air:
     return air
 
 
+def draw_polishing_air(rng: Rng) -> Air:
+    """For the last third of training, with more of what is hardest: weak bursts on this channel."""
+    if rng.random() < 0.6:
+        air = draw_air(rng)
+        if air.snr_db[0] >= FAINTEST_DB:
+            return air
+    snr_db = rng.uniform(FAINTEST_DB + 1, 1)
+    mean_gap = log_uniform(500, 6000, rng)
+    return Air((snr_db, snr_db), _labels(rng), mean_gap=mean_gap, stocked=True, whole=False)
+
+
 def draw_neighbourly_air(rng: Rng) -> Air:
     """As `draw_air`, but always with a neighbour."""
     while True:
         air = draw_air(rng)
-        if air.overlap or (air.neighbours and air.labels and rng.random() < 0.6):
+        share = (
+            (1 if air.steady else 0.6) if air.overlap else 0.4 * bool(air.neighbours and air.labels)
+        )
+        if rng.random() < share:
             overlap = tuple(replace(network, stocked=True) for network in air.overlap)
             return replace(air, stocked=True, overlap=overlap)

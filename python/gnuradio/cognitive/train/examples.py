@@ -1,6 +1,6 @@
 """Generated scenes as windows of features, with what the network should say of each token."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -12,9 +12,9 @@ from ..core.native import dsp
 from ..nets.features import SLOTS, describe
 from ..nets.preamble import TOKEN
 from ..nets.wifi_stream import OFFSETS_HZ
-from ..synth.scene import Burst, drop_out, make_scene
+from ..synth.scene import Air, Burst, drop_out, make_scene
 from ..synth.units import IQ, SAMPLE_RATE, Rng, log_uniform
-from .curriculum import FAINTEST_DB, TRAINING, draw_air
+from .curriculum import FAINTEST_DB, POLISH, TRAINING, draw_air, draw_polishing_air
 from .feed import Shard
 
 #: A track's targets: class (-1 if idle), offset, holds a preamble; busy, starts and valid by slot.
@@ -87,9 +87,11 @@ def _span(
     return start, min(valid, window, samples - start)
 
 
-def _windows(window: int, rng: Rng) -> Iterator[tuple[IQ, NDArray[np.float32]]]:
+def _windows(
+    window: int, draw: Callable[[Rng], Air], rng: Rng
+) -> Iterator[tuple[IQ, NDArray[np.float32]]]:
     while True:
-        iq, bursts = make_scene(_WINDOWS_A_SCENE * window, draw_air(rng), rng)
+        iq, bursts = make_scene(_WINDOWS_A_SCENE * window, draw(rng), rng)
         if rng.random() < 0.08:
             bursts = drop_out(iq, bursts, rng)
         for nominal in range(0, len(iq), window):
@@ -101,7 +103,8 @@ def _windows(window: int, rng: Rng) -> Iterator[tuple[IQ, NDArray[np.float32]]]:
 
 def make_shard(seed: int, index: int, count: int, window: int, stream: int = TRAINING) -> Shard:
     """Features and targets, each (count, tokens, ...). The same arguments give the same."""
-    windows = _windows(window, np.random.default_rng([seed, stream, index]))
+    draw = draw_polishing_air if stream == POLISH else draw_air
+    windows = _windows(window, draw, np.random.default_rng([seed, stream, index]))
     measured, wanted = [], []
     for _ in range(count):
         iq, target = next(windows)

@@ -37,10 +37,13 @@ def fit_field(
     network: Network,
     recipe: feed.Recipe,
     checkpoint: Path,
-    overlap: bool = False,
+    overlap: str | None = None,
     start: nn.Module | None = None,
 ) -> nn.Module:
-    """overlap: the multi-label variant. start: the network to train, in place of a new one."""
+    """overlap: the multi-label variant, on "field" or "paper" traffic.
+
+    start: the network to train, in place of a new one.
+    """
     torch.set_num_threads(1)  # the other cores generate scenes
     torch.manual_seed(recipe.seed)
     net = start or network.build(len(TPRIME_CLASSES))
@@ -51,12 +54,12 @@ def fit_field(
 
     def loss(iq: Tensor, classes: Tensor) -> Tensor:
         turn = torch.exp(2j * torch.pi * torch.rand(len(iq), 1)).to(iq.device)
-        return window_loss(net, iq * turn, classes, overlap)
+        return window_loss(net, iq * turn, classes, bool(overlap))
 
     make = partial(
         make_shard, recipe.seed, count=recipe.shard_windows, window=network.window, overlap=overlap
     )
-    identity = {"network": network.name, "protocol": "field", "overlap": overlap}
+    identity = {"network": network.name, "protocol": overlap or "field", "overlap": bool(overlap)}
     run = loop.Run(
         identity | {"transfer": bool(start), **asdict(recipe)},
         recipe.steps,

@@ -17,9 +17,6 @@ from .curriculum import TRAINING
 #: Windows (n, samples), and for each a row with a one under every class that it holds.
 Examples = tuple[IQ, NDArray[np.float32]]
 
-#: The paper's overlap captures were made across one to three metres.
-INDOOR = ("none", "tgn-b", "tgax-b")
-
 _SHORTEST = 160  # a window with fewer samples of signal is noise
 
 
@@ -57,7 +54,7 @@ def _examples(window: int, overlap: bool, rng: Rng) -> Iterator[tuple[IQ, NDArra
         if overlap and rng.random() < 0.8:
             pair = field.PAIRS[rng.choice(6, p=(0.24, 0.11, 0.13, 0.13, 0.19, 0.2))]
             setting = list(field.SETTINGS.values())[rng.choice(4, p=(0.36, 0.24, 0.2, 0.2))]
-            channels = INDOOR if rng.random() < 0.5 else CHANNELS
+            channels = field.INDOOR if rng.random() < 0.5 else CHANNELS
             snr_db = rng.uniform(15, 35)
             iq, _ = field.overlap_scene(samples, pair, setting, snr_db, rng, channels, stocked=True)
         else:
@@ -67,11 +64,31 @@ def _examples(window: int, overlap: bool, rng: Rng) -> Iterator[tuple[IQ, NDArra
             yield iq[start : start + window], classes_row(labels)
 
 
+def _looped(window: int, rng: Rng) -> Iterator[tuple[IQ, NDArray[np.float32]]]:
+    settings = list(field.SETTINGS.values())
+    while True:
+        labels: Sequence[str] = field.PAIRS[rng.integers(len(field.PAIRS))]
+        setting = settings[rng.choice(4, p=(0.35, 0.35, 0.15, 0.15))]
+        if rng.random() < 0.2:
+            labels, setting = [TPRIME_CLASSES[rng.integers(5)]], settings[0]
+        iq = field.looped_scene(3 * window // 2, labels, setting, rng.uniform(15, 35), rng)
+        yield from ((part, classes_row(labels)) for part in (iq[:window], iq[-window:]))
+
+
 def make_shard(
-    seed: int, index: int, count: int, window: int, overlap: bool = False, stream: int = TRAINING
+    seed: int,
+    index: int,
+    count: int,
+    window: int,
+    overlap: str | None = None,
+    stream: int = TRAINING,
 ) -> Examples:
-    """Normalised windows. The same arguments give the same. overlap: most hold two protocols."""
-    examples = _examples(window, overlap, np.random.default_rng([seed, stream, index]))
+    """Normalised windows. The same arguments give the same.
+
+    overlap: most hold two protocols, in "field" traffic or in that of the "paper".
+    """
+    rng = np.random.default_rng([seed, stream, index])
+    examples = _looped(window, rng) if overlap == "paper" else _examples(window, bool(overlap), rng)
     iq, classes = map(np.array, zip(*(next(examples) for _ in range(count)), strict=True))
     dsp.Normalizer(True).apply(iq, window)
     return iq, classes

@@ -52,12 +52,11 @@ def _cover(spans: Iterable[tuple[int, int]], samples: int) -> NDArray[np.bool_]:
     return covered
 
 
-def both_named(
-    bursts: Sequence[Burst], verdicts: Sequence[Verdict], samples: int
-) -> tuple[int, int, int]:
-    """(named, placed, all) samples in which two networks of different protocols both send.
+def both_named(bursts: Sequence[Burst], verdicts: Sequence[Verdict], samples: int) -> list[int]:
+    """(named, exact, placed, all) samples in which two networks of different protocols both send.
 
-    named: each protocol has a verdict there. placed: with its network's offset, too.
+    named: each protocol has a verdict there. exact: and no other label has. placed: and each
+    has its network's offset.
     """
     sent, named, placed = np.ones((3, samples), bool)
     for offset_hz, label in {(burst.offset_hz, merged(burst.label)) for burst in bursts}:
@@ -65,4 +64,6 @@ def both_named(
         right = [verdict for verdict in verdicts if merged(verdict.label) == label]
         named &= _cover((v[:2] for v in right), samples)
         placed &= _cover((v[:2] for v in right if v.offset_hz == offset_hz), samples)
-    return int((sent & named).sum()), int((sent & placed).sum()), int(sent.sum())
+    labels = {merged(burst.label) for burst in bursts}
+    exact = named & ~_cover((v[:2] for v in verdicts if merged(v.label) not in labels), samples)
+    return [int((sent & right).sum()) for right in (named, exact, exact & placed, sent)]

@@ -20,10 +20,11 @@ from . import export
 Shapes = Mapping[str, Sequence[int]]  # of tensors, without their first axis
 
 _SENDING = 0.75  # a window's neighbours are named if one is this busy for a token
+_HEARD = 0.05  # and then in each token that is this busy
 
 
 def _rows(part: str, tracks: slice) -> Tensor:
-    """For each of the tracks, ones under that part of it, among the rows after the first classes."""
+    """For each of the tracks, ones under that part, among the rows after the first classes."""
     rows = torch.eye(sum(TRACK_SIZES))[None, :, NAME_SIZES[0] :]
     return torch.cat([getattr(track, part).sum(1) for track in tracks_of(rows)[tracks]])
 
@@ -55,12 +56,13 @@ class Stages(nn.Module):
         """The probabilities, with the neighbours named in some of the windows."""
         own, *sides = unnamed[some].split(TRACK_SIZES, 1)
         rows, described = [own], describe_sides(iq[some], measurements[some], logits[some])
-        for side, features in zip(sides, described, strict=True):
+        for side, track, features in zip(
+            sides, tracks_of(logits[some])[1:], described, strict=True
+        ):
+            heard = (track.busy_share > _HEARD).float()
             parts = self.namer(*features).split(NAME_SIZES, -1)
-            rows += [
-                *(part.softmax(-1).transpose(1, 2) for part in parts),
-                side[:, sum(NAME_SIZES) :],
-            ]
+            rows += [part.softmax(-1).transpose(1, 2) * heard for part in parts]
+            rows.append(side[:, sum(NAME_SIZES) :])
         return unnamed.index_put((some,), torch.cat(rows, 1))
 
     def weigh(self, sums: Tensor) -> Tensor:

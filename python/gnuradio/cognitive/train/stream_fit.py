@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..nets.wifi_stream import TRACK_SIZES, Shape, WifiStream
 from . import feed, loop
+from .curriculum import POLISH, TRAINING
 from .examples import make_shard
 from .loss import total_loss
 
@@ -27,17 +28,26 @@ def _add_neighbour_tracks(states: list[Any]) -> None:
             adam["state"][index][moment] = grown(adam["state"][index][moment])
 
 
-def fit_stream(recipe: feed.Recipe, shape: Shape, checkpoint: Path) -> WifiStream:
+def fit_stream(
+    recipe: feed.Recipe, shape: Shape, checkpoint: Path, start: WifiStream | None = None
+) -> WifiStream:
+    """start: a trained network to polish, in place of a new one."""
     torch.set_num_threads(1)  # the other cores generate scenes
     torch.manual_seed(recipe.seed)
-    net = WifiStream(shape).to(loop.device())
+    net = (start or WifiStream(shape)).to(loop.device()).train()
 
     def loss(features: Tensor, targets: Tensor) -> Tensor:
         with loop.mixed_precision():
             logits = net(features.float().transpose(1, 2))
         return total_loss(logits.float().transpose(1, 2), targets.float())
 
-    make = partial(make_shard, recipe.seed, count=recipe.shard_windows, window=shape.window)
+    make = partial(
+        make_shard,
+        recipe.seed,
+        count=recipe.shard_windows,
+        window=shape.window,
+        stream=POLISH if start else TRAINING,
+    )
     identity = asdict(recipe) | asdict(shape)
     del identity["steps_a_round"]  # no option sets it, so a change must not strand a checkpoint
     run = loop.Run(

@@ -48,6 +48,9 @@ def make_contract(shape: Shape) -> Contract:
 def train(recipe: Recipe, output: Path, checkpoint: Path) -> None:
     shape = Shape()
     net = fit_stream(recipe, shape, checkpoint)
+    logger.info("Polishing on weak bursts.")
+    polish = replace(recipe, steps=recipe.steps // 2 + 1, learning_rate=2e-3, steps_a_round=18)
+    fit_stream(polish, shape, checkpoint.with_suffix(".polish.checkpoint"), net)
 
     logger.info("Learning to name neighbours.")
     namer = fit_namer(recipe, net, shape.window, checkpoint.with_suffix(".neighbours.checkpoint"))

@@ -48,6 +48,10 @@ class Job:
     conditions: Conditions = PAPER
 
     @property
+    def overlap_traffic(self) -> str | None:
+        return self.protocol if self.overlap else None
+
+    @property
     def command(self) -> str:
         options = {
             "seed": self.seed,
@@ -71,12 +75,12 @@ class _Trained:
     provenance: dict[str, Any]
 
 
-def _under_field_protocol(
+def _on_fresh_windows(
     job: Job, network: Network, start: nn.Module | None, checkpoint: Path
 ) -> _Trained:
     recipe = field_recipe(network, job.seed, job.steps or network.field_steps)
-    net = fit_field(network, recipe, checkpoint, job.overlap, start)
-    samples, _ = make_shard(job.seed, 0, 3, network.window, job.overlap, CALIBRATION)
+    net = fit_field(network, recipe, checkpoint, job.overlap_traffic, start)
+    samples, _ = make_shard(job.seed, 0, 3, network.window, job.overlap_traffic, CALIBRATION)
     provenance = {
         "data": "generated scenes only",
         "recipe": asdict(recipe),
@@ -102,10 +106,7 @@ def _by_paper_recipe(
     examples = _examples(job, network)
     recorded = isinstance(examples, CaptureWindows)
     if job.overlap and not recorded:
-        raise CognitiveError(
-            "The paper has overlaps only among its captures. "
-            "Give those with --data, or use --protocol field."
-        )
+        raise CognitiveError(f"{job.data} holds bursts, which never overlap. Use the captures.")
     multi_label = job.overlap or getattr(examples, "multi_label", False)
     epochs = _RECORDED_EPOCHS[multi_label] if recorded else network.epochs
     steps = job.steps or epochs * epoch_steps(network, examples)
@@ -128,7 +129,7 @@ def _by_paper_recipe(
 def _quantize(job: Job, contract: Contract, path: Path) -> None:
     """In place, with what that costs in the provenance."""
     count = min(max(contract.provenance["windows"] // 50, 16), 4000)
-    iq, classes = make_shard(job.seed, 1, count, contract.window, job.overlap, CALIBRATION)
+    iq, classes = make_shard(job.seed, 1, count, contract.window, job.overlap_traffic, CALIBRATION)
 
     def accuracy() -> float:
         scores = Model(path).run(iq)
@@ -136,7 +137,9 @@ def _quantize(job: Job, contract: Contract, path: Path) -> None:
         return float((best == (classes > 0.5)).all(1).mean())
 
     before = accuracy()
-    samples, _ = make_shard(job.seed, 2, count // 16, contract.window, job.overlap, CALIBRATION)
+    samples, _ = make_shard(
+        job.seed, 2, count // 16, contract.window, job.overlap_traffic, CALIBRATION
+    )
     model = quantized(path, samples)
     export.save(model, contract, path)
     scores = {"windows": count, "float32": before, "int8": accuracy()}
@@ -149,15 +152,13 @@ def train(job: Job, output: Path, checkpoint: Path) -> None:
     network = NETWORKS[job.network]
     torch.manual_seed(job.seed)
     start = transfer_from(job.transfer, network.window) if job.transfer else None
-    field = job.protocol == "field" and not job.data
-    trained = (_under_field_protocol if field else _by_paper_recipe)(
-        job, network, start, checkpoint
-    )
+    endless = not job.data and (job.protocol == "field" or job.overlap)
+    trained = (_on_fresh_windows if endless else _by_paper_recipe)(job, network, start, checkpoint)
 
     logger.info("Exporting.")
     provenance = {
         "command": job.command,
-        "protocol": "field" if field else "paper",
+        "protocol": job.protocol if endless else "paper",
         **trained.provenance,
         "parameters": sum(parameter.numel() for parameter in trained.net.parameters()),
     }
@@ -167,5 +168,5 @@ def train(job: Job, output: Path, checkpoint: Path) -> None:
     )
     with replacing(output) as temporary:
         save_float(trained.net, contract, trained.samples, temporary)
-        if field and network.is_tprime:
+        if endless and network.is_tprime:
             _quantize(job, contract, temporary)

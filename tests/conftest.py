@@ -19,7 +19,7 @@ def model():
 @pytest.fixture(scope="session")
 def scene():
     """(samples, bursts): 10 ms of every class, at 20 MS/s."""
-    iq, bursts = make_scene(200_000, Air(mean_gap=800), np.random.default_rng(11))
+    iq, bursts = make_scene(200_000, Air(mean_gap=800), np.random.default_rng(13))
     iq.flags.writeable = False
     return iq, bursts
 

@@ -194,3 +194,24 @@ def test_a_handled_error_leaves_the_exit_status_alone(python):
     handler = "try:\n    classifier.raise_if_failed()\nexcept RuntimeError:\n    print('handled')"
     result = python("-c", ENDLESS_FLOWGRAPH + handler, timeout=30)
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "handled")
+
+
+@pytest.mark.parametrize(("name", "window"), [("tprime-sm", 1536), ("tprime-lg", 8192)])
+def test_the_published_networks_load_by_name_and_send_a_pdu_for_each_window(scene, name, window):
+    chain = [
+        cognitive.iq_slicer(window, window),
+        cognitive.rms_normalize(window, vector=True, remove_dc=True),
+        cognitive.tprime_classifier(name),
+    ]
+    pdus = pdu_spans(run(chain, scene[0], sizes=(30_000, 7)))
+    assert pdus == spans(cognitive.classify(scene[0], 20e6, name))
+    assert len(pdus) == -(-len(scene[0]) // window)
+
+
+@pytest.mark.parametrize("options", [{"window_ms": 0.7}, {"offset_hz": 5e6}])
+def test_the_block_takes_the_options_of_the_command(model, scene, options):
+    iq = frontend.resample(scene[0], 20e6, 40e6)
+    pdus = run([cognitive.burst_classifier(40e6, model, **options)], iq)
+    expected = cognitive.classify(iq, 40e6, model, **options)
+    assert pdu_spans(pdus) == spans(expected) != []
+    assert [pdu["offset_hz"] for pdu in pdus] == [v.offset_hz for v in expected]

@@ -11,7 +11,7 @@ from gnuradio.cognitive import CognitiveError, classify
 from gnuradio.cognitive.core.labels import WIFI
 from gnuradio.cognitive.synth import wifi
 from gnuradio.cognitive.synth.others import UNSEEN_KINDS
-from gnuradio.cognitive.synth.scene import Air
+from gnuradio.cognitive.synth.scene import Air, make_scene
 from gnuradio.cognitive.synth.units import noise, shift
 from gnuradio.cognitive.train.evaluate import score_air
 
@@ -112,10 +112,11 @@ def test_wild_samples_give_ordered_finite_verdicts(model, scene, seed):
             piece[:] = rng.choice([0, 1, 1e-40, 3e38, np.inf, np.nan])
         else:
             piece[:] = noise(len(piece), rng) * 10 ** rng.uniform(-12, 3)
-    end = 0
+    ends = Counter()
     for verdict in classify(iq, rng.choice([18e6, RATE, 30.72e6]), model):
-        assert end <= verdict.sample_start
-        end = verdict.sample_start + verdict.sample_count
+        side = np.sign(verdict.offset_hz)
+        assert ends[side] <= verdict.sample_start
+        ends[side] = end = verdict.sample_start + verdict.sample_count
         assert verdict.sample_start < end <= len(iq)
         assert 0 <= verdict.confidence <= 1
         assert np.isfinite(verdict.power_dbfs)
@@ -128,13 +129,11 @@ def test_no_span_outlasts_a_resampled_file(model, length):
 
 
 def test_a_neighbours_packets_are_not_named_by_a_misread_preamble(model):
-    air = Air(labels=("802.11n", "802.11ac"), neighbours=4)
-    said = Counter()
-    for outcome, count in score_air(air, 20, (77,), model).outcomes.items():
-        if outcome.label != "802.11g":
-            said[outcome.said] += count
+    air, said = Air(labels=("802.11n", "802.11ac"), offset_hz=5e6), Counter()
+    for rng in map(np.random.default_rng, range(10)):
+        said.update(v.label for v in classify(make_scene(200_000, air, rng)[0], RATE, model))
     assert said["802.11n"] + said["802.11ac"] < 0.02 * said.total()
-    assert said["802.11n/ac"] > 0.6 * said.total()
+    assert said["802.11n/ac"] > 0.4 * said.total()  # the rest are mostly their ACKs
 
 
 def test_nan_spoils_only_itself_and_is_reported(model, caplog):

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -42,7 +43,9 @@ def changed(**fields):
 
 
 def test_a_format_1_contract_opens_whole():
-    assert json.loads(Contract.from_json(FORMAT_1).to_json()) == json.loads(FORMAT_1)
+    old, new = json.loads(FORMAT_1), json.loads(Contract.from_json(FORMAT_1).to_json())
+    assert old.pop("thresholds").items() <= new["thresholds"].items()
+    assert (old | {"format": 2}).items() <= new.items()
 
 
 def test_the_shipped_file_suits_the_oldest_runtime_and_names_its_origin(model):
@@ -55,12 +58,12 @@ def test_the_shipped_file_suits_the_oldest_runtime_and_names_its_origin(model):
 
 def test_the_file_alone_turns_samples_into_the_same_probabilities(model, windows):
     session = onnxruntime.InferenceSession(model.path, providers=["CPUExecutionProvider"])
-    (output,) = session.run(None, {"iq": np.stack([windows.real, windows.imag], -1)})
+    (output,) = session.run(["probabilities"], {"iq": np.stack([windows.real, windows.imag], -1)})
     assert np.quantile(np.abs(output - model.run(windows)), 0.999) < 1e-3
 
 
 def test_an_unfamiliar_kernel_falls_back_to_the_graph(model, windows, with_contract):
-    output = Model(with_contract(changed(kernel="wifi-99"))).run(windows)
+    output = Model(with_contract(replace(model.contract, kernel="wifi-99").to_json())).run(windows)
     assert np.quantile(np.abs(output - model.run(windows)), 0.999) < 1e-3
 
 
@@ -76,8 +79,10 @@ def test_threads_and_batches_change_nothing(model, windows):
         (None, "no gr-cognitive contract"),
         ("{", "unusable"),
         ("[1]", "unusable"),
-        (changed(format=2), "format 2"),
+        (changed(format=3), "format 3"),
         (changed(window=2**40), "window is not a whole number"),
+        (changed(kind="single-label"), "one token"),
+        (changed(offsets_hz=[0]), "offsets_hz"),
         (changed(hop=100), "hop is not"),
         (changed(sample_rate="fast"), "sample_rate"),
         (changed(labels=["a", "a", "unknown"]), "repeated"),
@@ -87,7 +92,7 @@ def test_threads_and_batches_change_nothing(model, windows):
             changed(window=8192, hop=6144),
             "{'iq': [16384, 2]}, but its contract says {'iq': [8192, 2]}",
         ),
-        (changed(labels=["a", "unknown"]), "gives (1, 23, 64), but its contract says (1, 19, 64)"),
+        (changed(labels=["a", "unknown"]), "gives (1, 85, 64), but its contract says (1, 19, 64)"),
     ],
 )
 def test_a_wrong_contract_is_refused_with_cause_and_cure(with_contract, text, cause):
@@ -97,13 +102,13 @@ def test_a_wrong_contract_is_refused_with_cause_and_cure(with_contract, text, ca
 
 def test_any_value_in_any_field_loads_or_is_a_value_error():
     refused = 0
-    for name in json.loads(FORMAT_1):
+    for name in json.loads(Contract.from_json(FORMAT_1).to_json()):
         for value in (None, -1, 0, 1.5, float("nan"), 10**400, True, "x", [], [[]], {}, {"a": []}):
             try:
                 Contract.from_json(changed(**{name: value}))
             except ValueError:
                 refused += 1
-    assert refused > 130
+    assert refused > 160
 
 
 def test_a_model_cannot_read_a_file_beside_it(model, tmp_path, monkeypatch):

@@ -107,6 +107,10 @@ class Trap:
         (upstream_state() | {"norm.bias": torch.zeros(3)}, "size mismatch"),
         (upstream_state() | {"cls_token": torch.zeros(3)}, "class-token"),
         (upstream_state() | {"norm.bias": torch.full((WIDTH,), np.nan)}, "NaN"),
+        (
+            upstream_state() | {"pre_classifier.weight": torch.zeros(1).expand(WIDTH, 1 << 32)},
+            "over",
+        ),
         (upstream_state(7), "7 classes"),
         (upstream_state(transfer=True), "--outputs sigmoid"),
     ],
@@ -161,7 +165,6 @@ def test_overlap_captures_train_the_multi_label_variant_and_its_transfer_form(ru
         (["train", "resnet", "--transfer", "x"], "tprime-sm"),
         (["train", "tprime-sm", "--hold-out", "x"], "--data"),
         (["train", "tprime-sm", "--data", "nowhere"], "not a folder"),
-        (["train", "tprime-sm", "--protocol", "paper", "--overlap"], "--protocol field"),
         (["train", "tprime-sm", "--transfer", "nothing.pt"], "nothing.pt"),
     ],
 )

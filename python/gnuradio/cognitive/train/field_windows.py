@@ -25,7 +25,7 @@ def classes_row(labels: Sequence[str]) -> NDArray[np.float32]:
 
 
 def _main_label(bursts: Sequence[Burst], start: int, end: int) -> str:
-    airtime = {NOISE: _SHORTEST}
+    airtime = {NOISE: min(_SHORTEST, (end - start) // 2)}
     for burst in bursts:
         shared = min(burst.start + burst.count, end) - max(burst.start, start)
         airtime[merged(burst.label)] = airtime.get(merged(burst.label), 0) + max(shared, 0)

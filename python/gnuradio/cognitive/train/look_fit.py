@@ -16,7 +16,7 @@ from ..synth.units import noise
 from . import feed, loop
 from .look_examples import evidence_of, make_shard
 
-_FALSE_ALARMS = 0.03  # of idle looks, from impaired receivers too
+_FALSE_ALARMS = 0.01  # of idle looks, from impaired receivers too
 
 
 def look_recipe(stream: feed.Recipe) -> feed.Recipe:

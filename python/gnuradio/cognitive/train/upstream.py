@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.contract import Normalization
+from ..core.contract import MAX_WINDOW, Normalization
 from ..core.errors import ModelError
 from ..core.labels import TPRIME_CLASSES
 from ..data import replacing
@@ -14,6 +14,7 @@ from ..nets.tprime import HEADS, SIZES, Pooled, TPrime, Transfer
 from ..synth.units import noise
 from .window_export import save_float, window_contract
 
+_MOST_WEIGHTS = 1 << 26  # in one layer; sixteen times LG's largest
 _POSITIONS = "pos_encoder.pe"
 
 
@@ -43,6 +44,10 @@ def _empty_like(state: dict[str, Tensor]) -> TPrime | Pooled:
         or width != len(state["transformer_encoder.layers.0.linear1.weight"].T)
     ):
         raise ValueError("its sizes disagree")
+    if flat > 2 * MAX_WINDOW or width * flat > _MOST_WEIGHTS:
+        raise ValueError(
+            f"its window is over {MAX_WINDOW} samples, or a layer over {_MOST_WEIGHTS} weights"
+        )
     if "trainable_classifier.bias" in state:
         return Transfer(flat // width, width // 2, len(state["trainable_classifier.bias"]))
     return TPrime(flat // width, width // 2, len(state["classifier.bias"]))

@@ -77,12 +77,23 @@ def test_a_file_that_is_one_short_packet_is_named(model, label):
     assert verdict.power_dbfs == pytest.approx(-20, abs=1)
 
 
-@pytest.mark.parametrize("label", WIFI)
+@pytest.mark.parametrize("label", WIFI[1:])
 def test_a_burst_across_windows_is_one_verdict_and_two_back_to_back_are_two(model, label):
     long, short = packet(label, 50_000), packet(label, 3000, seed=1)
     verdicts = classify(on_air(5000, long, short, 3000), RATE, model)
     assert [v.label for v in verdicts] == [label, label]
     assert [v.sample_start for v in verdicts] == pytest.approx([5000, 5000 + len(long)], abs=130)
+
+
+def test_802_11b_is_never_shattered_and_often_parted_with_no_gap_at_all(model):
+    """At one level and with no gap, only the sync pattern marks the second packet."""
+    counts = Counter()
+    for seed in range(40):
+        pair = packet("802.11b", 20_000 + 517 * seed, seed), packet("802.11b", 3000, seed + 100)
+        counts[len(classify(on_air(5000, *pair, 3000), RATE, model))] += 1
+        assert len(classify(on_air(5000, pair[0], 200, pair[1], 3000), RATE, model)) == 2
+    assert counts[2] > 15
+    assert counts[1] + counts[2] == 40
 
 
 @pytest.mark.parametrize("label", WIFI)

@@ -85,6 +85,11 @@ def evidence_of(iq: IQ, model: Model) -> NDArray[np.float32]:
     return run_of(rows, model.contract, TOKEN)[: round(len(iq) / TOKEN)]
 
 
+def mirror(sums: NDArray[np.float32], which: NDArray[np.bool_]) -> None:
+    """Turn some looks' spectra over, in place. A mirrored channel is as likely as the original."""
+    sums[which, 2 : 1 + BINS] = sums[which, 2 : 1 + BINS][:, ::-1]
+
+
 def _looks(model: Model, rng: Rng) -> Iterator[tuple[NDArray[np.float32], int, int]]:
     for iq, bursts in _scenes(rng):
         evidence = evidence_of(iq, model)
@@ -98,7 +103,7 @@ def _looks(model: Model, rng: Rng) -> Iterator[tuple[NDArray[np.float32], int, i
                 continue
             sums, step = evidence[first : first + tokens].sum(0), offset_step(burst) if burst else 0
             if not any(map(offset_step, bursts)) and rng.random() < 0.5:
-                sums[2 : 1 + BINS] = sums[2 : 1 + BINS][::-1]  # a mirrored channel is as likely
+                mirror(sums[None], np.ones(1, bool))
             label = burst.label if burst else NOISE
             yield sums, (*CLASSES, NOISE).index(label), step + len(OFFSETS_HZ)
 

@@ -1,5 +1,6 @@
 """Train the network that weighs a look's evidence, once the rest of `wifi-stream` is final."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -12,17 +13,33 @@ from torch.nn.functional import cross_entropy
 from ..core.labels import CLASSES
 from ..core.model import Model
 from ..nets.looks import LOOK_SIZES, Weigher
+from ..nets.wifi_stream import OFFSETS_HZ
 from ..synth.units import noise
 from . import feed, loop
-from .look_examples import evidence_of, make_shard
+from .look_examples import evidence_of, make_shard, mirror
 
+_LONG = 150  # tokens
 _FALSE_ALARMS = 0.01  # of idle looks, from impaired receivers too
 
 
 def look_recipe(stream: feed.Recipe) -> feed.Recipe:
     """In proportion to the main network's."""
-    steps = stream.steps // 6 + 1
-    return feed.Recipe(stream.seed, steps, 512, 2e-3, 512, steps_a_round=5, pool_shards=2048)
+    shards = stream.steps // 30 + 1
+    return feed.Recipe(stream.seed, 4 * shards, 512, 2e-3, 512, steps_a_round=4, pool_shards=shards)
+
+
+def _batches(make: Callable[[int], feed.Shard], recipe: feed.Recipe, first: int) -> feed.Batches:
+    """From all the looks at once. Long ones are few, so each is drawn three times as often."""
+    shards = list(feed.shards(make, range(recipe.pool_shards)))
+    sums, labels, offsets = map(np.concatenate, zip(*shards, strict=True))
+    del shards
+    rows = np.repeat(np.arange(len(sums)), np.where(sums[:, 0] > _LONG, 3, 1))
+    for step in range(first, recipe.steps):
+        rng = feed.step_rng(recipe.seed, step)
+        picks = rng.choice(rows, recipe.batch)
+        some = sums[picks]
+        mirror(some, (offsets[picks] == len(OFFSETS_HZ)) & (rng.random(recipe.batch) < 0.5))
+        yield some, labels[picks], offsets[picks]
 
 
 @torch.no_grad()
@@ -44,7 +61,8 @@ def fit_looks(recipe: feed.Recipe, model_path: Path, checkpoint: Path) -> Weighe
     net = Weigher(torch.from_numpy(idle)).to(loop.device())
 
     def loss(sums: Tensor, label: Tensor, offset: Tensor) -> Tensor:
-        classes, offsets = net(sums).split(LOOK_SIZES, 1)
+        with loop.mixed_precision():
+            classes, offsets = net(sums).float().split(LOOK_SIZES, 1)
         return cross_entropy(classes, label) + 0.3 * cross_entropy(offsets, offset)
 
     make = partial(make_shard, recipe.seed, count=recipe.shard_windows, model_path=model_path)
@@ -52,8 +70,8 @@ def fit_looks(recipe: feed.Recipe, model_path: Path, checkpoint: Path) -> Weighe
         {"network": "looks", **asdict(recipe)},
         recipe.steps,
         net,
-        loop.muon_and_adam(net, net.hidden),
-        partial(feed.pooled, make, recipe),
+        loop.muon_and_adam(net, net.hidden, decay=0.3),
+        partial(_batches, make, recipe),
         loss,
         recipe.rate,
     )

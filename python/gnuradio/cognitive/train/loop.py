@@ -37,12 +37,14 @@ def tensors(shard: Shard) -> list[Tensor]:
     return [torch.from_numpy(part).to(device()) for part in shard]
 
 
-def muon_and_adam(net: nn.Module, hidden: nn.Module) -> list[torch.optim.Optimizer]:
+def muon_and_adam(
+    net: nn.Module, hidden: nn.Module, decay: float = 0.03
+) -> list[torch.optim.Optimizer]:
     """Muon for the matrices of `hidden`, AdamW for the rest of `net`."""
     matrices = [m.weight for m in hidden.modules() if isinstance(m, nn.Linear)]
     rest = [p for p in net.parameters() if not any(p is matrix for matrix in matrices)]
     return [
-        torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, weight_decay=0, betas=(0.9, 0.98), fused=True),
     ]
 

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FOLDER", help="(default: PAPER-SIZE)")
     sizes = parser.add_mutually_exclusive_group()
     for name, text in (
-        ("quick", "a minute or two, to see that each step runs (default: two hours of one core)"),
+        ("quick", "a few minutes, to see that each step runs (default: two hours of one core)"),
         ("full", "every network, for the paper's epochs; needs a GPU"),
     ):
         sizes.add_argument(f"--{name}", dest="size", action="store_const", const=name, help=text)

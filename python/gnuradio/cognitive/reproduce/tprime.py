@@ -16,7 +16,7 @@ from .study import PROTOCOLS, Study
 
 
 def _models(study: Study) -> dict[str, Model]:
-    models = {}
+    models: dict[str, Model] = {}
     for protocol in PROTOCOLS:
         some = {name: study.model(protocol, name) for name in study.size.steps}
         some |= overlaps.variants(study, protocol)

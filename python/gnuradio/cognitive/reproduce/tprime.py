@@ -24,11 +24,13 @@ def _models(study: Study) -> dict[str, Model]:
     return models
 
 
-def _on_captures(study: Study, paths: Sequence[Path]) -> dict[str, dict[str, Any]]:
+def _on_captures(
+    study: Study, models: dict[str, Model], paths: Sequence[Path]
+) -> dict[str, dict[str, Any]]:
     """By model and class, the share of labelled time that is right."""
     look_ms = LOOK / study.default_model.contract.sample_rate * 1e3
     runs = {f"{DEFAULT_MODEL}, looks": (study.default_model, look_ms)}
-    runs |= {name: (model, 0.0) for name, model in _models(study).items()}
+    runs |= {name: (model, 0.0) for name, model in models.items()}
     scores = {}
     for name, (model, window_ms) in runs.items():
         sources = score_recordings(paths, model, window_ms)
@@ -61,6 +63,7 @@ def run_all(study: Study, captures: Sequence[Path]) -> dict[str, Any]:
         latency,
     ):
         results[measure.__name__] = study.result(measure.__name__, partial(measure, study))
-    results["training"] = {name: m.contract.provenance for name, m in _models(study).items()}
-    results["captures"] = _on_captures(study, captures) if captures else {}
+    models = _models(study)
+    results["training"] = {name: model.contract.provenance for name, model in models.items()}
+    results["captures"] = _on_captures(study, models, captures) if captures else {}
     return results

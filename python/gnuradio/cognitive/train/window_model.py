@@ -13,8 +13,8 @@ from ..core.contract import Contract, Normalization
 from ..core.errors import CognitiveError
 from ..core.labels import TPRIME_CLASSES
 from ..core.model import Model
+from ..core.window_judge import PRESENT
 from ..data import replacing, tprime_sets
-from ..synth.paper import PAPER, Conditions
 from ..synth.units import IQ
 from . import export
 from .capture_windows import CaptureWindows
@@ -45,7 +45,6 @@ class Job:
     transfer: Path | None = None
     data: Path | None = None
     hold_out: str | None = None
-    conditions: Conditions = PAPER
 
     @property
     def overlap_traffic(self) -> str | None:
@@ -92,7 +91,7 @@ def _on_fresh_windows(
 def _examples(job: Job, network: Network) -> WindowSet:
     sizes = network.window, network.hop, job.seed
     if not job.data:
-        return BurstWindows.generated(*sizes, conditions=job.conditions)
+        return BurstWindows.generated(*sizes)
     if tprime_sets.holds_bursts(job.data):
         if job.hold_out:
             raise CognitiveError(f"{job.data} holds bursts and no rooms. Leave out --hold-out.")
@@ -111,7 +110,7 @@ def _by_paper_recipe(
     epochs = _RECORDED_EPOCHS[multi_label] if recorded else network.epochs
     steps = job.steps or epochs * epoch_steps(network, examples)
     identity = {"protocol": "paper", "size": examples.size, "hold_out": job.hold_out}
-    identity |= {"overlap": multi_label, "transfer": bool(start), **asdict(job.conditions)}
+    identity |= {"overlap": multi_label, "transfer": bool(start)}
     net = fit_set(
         network, examples, job.seed, steps, checkpoint, identity, recorded, multi_label, start
     )
@@ -133,7 +132,7 @@ def _quantize(job: Job, contract: Contract, path: Path) -> None:
 
     def accuracy() -> float:
         scores = Model(path).run(iq)
-        best = scores > 0.5 if job.overlap else scores == scores.max(1, keepdims=True)
+        best = scores > PRESENT if job.overlap else scores == scores.max(1, keepdims=True)
         return float((best == (classes > 0.5)).all(1).mean())
 
     before = accuracy()

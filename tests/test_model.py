@@ -45,7 +45,7 @@ def changed(**fields):
 def test_a_format_1_contract_opens_whole():
     old, new = json.loads(FORMAT_1), json.loads(Contract.from_json(FORMAT_1).to_json())
     assert old.pop("thresholds").items() <= new["thresholds"].items()
-    assert (old | {"format": 2}).items() <= new.items()
+    assert (old | {"format": 3}).items() <= new.items()
 
 
 def test_the_shipped_file_suits_the_oldest_runtime_and_names_its_origin(model):
@@ -79,7 +79,10 @@ def test_threads_and_batches_change_nothing(model, windows):
         (None, "no gr-cognitive contract"),
         ("{", "unusable"),
         ("[1]", "unusable"),
-        (changed(format=3), "format 3"),
+        (changed(format=4), "format 4"),
+        (changed(sample_rate=None, min_sample_rate=0), "needs a sample_rate"),
+        (changed(kind="denoiser"), "a denoiser has no"),
+        (changed(batch=2**20), "batch is not"),
         (changed(window=2**40), "window is not a whole number"),
         (changed(kind="single-label"), "one token"),
         (changed(offsets_hz=[0]), "offsets_hz"),

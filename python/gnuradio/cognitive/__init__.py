@@ -1,4 +1,4 @@
-"""What is on the air: GNU Radio blocks and Python functions that name bursts.
+"""What is on the air: GNU Radio blocks and Python functions that name bursts and denoise.
 
 Names load on first use, so arrays need no GNU Radio and `--help` needs nothing at all.
 """
@@ -12,6 +12,9 @@ __version__ = "0.1.0"
 #: Three milliseconds of generated traffic, for trying things out.
 EXAMPLE_RECORDING = str(Path(__file__).parent / "samples" / "wifi.sigmf-meta")
 
+#: Generated QPSK in white noise, for trying a denoiser.
+EXAMPLE_NOISY_RECORDING = str(Path(__file__).parent / "samples" / "qpsk.sigmf-meta")
+
 _MODULES = {
     "iq_slicer": "blocks.native",
     "resampler": "blocks.native",
@@ -20,6 +23,8 @@ _MODULES = {
     "burst_classifier": "blocks.burst_classifier",
     "recording_source": "blocks.recording_source",
     "classify": "core.classify",
+    "denoise": "core.denoise",
+    "Denoiser": "core.denoise",
     "Model": "core.model",
     "Verdict": "core.verdicts",
     "CognitiveError": "core.errors",
@@ -27,7 +32,7 @@ _MODULES = {
 }
 
 __all__ = list(_MODULES)
-__all__ += ["EXAMPLE_RECORDING"]
+__all__ += ["EXAMPLE_NOISY_RECORDING", "EXAMPLE_RECORDING"]
 
 
 __getattr__ = lazy_getattr(__name__, _MODULES)

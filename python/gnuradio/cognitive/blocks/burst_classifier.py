@@ -43,7 +43,7 @@ class burst_classifier(gr.hier_block2):
         contract = self.classifier.model.contract
         self.connect(
             self,
-            resampler(samp_rate, contract.sample_rate, offset_hz),
+            resampler(samp_rate, contract.rate_for(samp_rate), offset_hz),
             iq_slicer(contract.window, contract.hop),
             rms_normalize(contract.window, vector=True, remove_dc=contract.normalization.remove_dc),
             self.classifier,

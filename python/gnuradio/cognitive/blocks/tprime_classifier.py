@@ -22,6 +22,7 @@ PDUS = pmt.intern("pdus")
 VerdictHandler = Callable[[list[Verdict]], None]
 
 _QUEUE_LIMIT = 4096  # PDUs
+_RATE_TOLERANCE = 1e-4
 _GAIN = pmt.intern(compiled.RMS_GAIN)
 _FOLLOWED = {
     *(compiled.RX_RATE, compiled.RX_TIME, compiled.RX_FREQ, compiled.GAP, compiled.RESAMPLE_RATIO),
@@ -51,6 +52,7 @@ class tprime_classifier(GuardedBlock):
         self.message_port_register_out(PDUS)
         self._on_verdicts = on_verdicts
         self._ratio = (1, 1)
+        self._rate = self._contract.sample_rate or 0.0  # of the windows; 0 while it is unknown
         self._sliced = False
         self._rx_freq = self._rx_time = pmt.PMT_NIL
         self._timed_offset = 0
@@ -59,6 +61,8 @@ class tprime_classifier(GuardedBlock):
 
     def process(self, input_items: list[Any], output_items: list[Any]) -> int:
         windows = input_items[0]
+        if self._contract.batch:  # a slow model, and stop() waits for this call
+            windows = windows[: self._contract.batch * self.model.threads]
         gains, events = self._read_tags(len(windows))
         ends = [index + 1 for index, tags in events.items() if compiled.WINDOW_VALID in tags]
         for first, end in pairwise(sorted({0, len(windows), *events, *ends})):
@@ -94,12 +98,11 @@ class tprime_classifier(GuardedBlock):
     def _follow(self, tags: dict[str, Any]) -> None:
         contract = self._contract
         if compiled.RX_RATE in tags and pmt.is_number(tags[compiled.RX_RATE]):
-            rate = float(pmt.to_python(tags[compiled.RX_RATE]))
-            if not math.isclose(rate, contract.sample_rate, rel_tol=1e-4):
-                raise self._miswired(f"its samples come at {rate / 1e6:g} MS/s")
+            self._follow_rate(float(pmt.to_python(tags[compiled.RX_RATE])))
         if compiled.RESAMPLE_RATIO in tags:
             self._ratio = pmt.to_python(tags[compiled.RESAMPLE_RATIO])
-            self.model.check_rate(float(f"{self._source_rate:.4g}"))  # the ratio is not exact
+            if self._source_rate < contract.min_sample_rate * (1 - _RATE_TOLERANCE):
+                self.model.check_rate(float(f"{self._source_rate:.5g}"))  # the ratio is not exact
         if compiled.WINDOW_START in tags:
             if (hop := pmt.to_uint64(tags[compiled.WINDOW_HOP])) != contract.hop:
                 raise self._miswired(f"its windows come {hop} samples apart")
@@ -116,15 +119,23 @@ class tprime_classifier(GuardedBlock):
             self._warned_of_nan = True
             self.logger.warn("Some samples are NaN or infinite, and are read as silence.")
 
+    def _follow_rate(self, rate: float) -> None:
+        if math.isclose(rate, self._rate, rel_tol=_RATE_TOLERANCE):
+            return
+        if self._contract.sample_rate:
+            raise self._miswired(f"its samples come at {rate / 1e6:g} MS/s")
+        self._rate, self._rx_time = rate if 0 < rate < math.inf else 0.0, pmt.PMT_NIL
+
     @property
     def _source_rate(self) -> float:
-        return self._contract.sample_rate * self._ratio[1] / self._ratio[0]
+        return self._rate * self._ratio[1] / self._ratio[0]
 
     def _miswired(self, problem: str) -> ModelError:
         contract = self._contract
+        rate = contract.sample_rate
         return ModelError(
             f"tprime_classifier cannot run {contract.name}: {problem}. Use burst_classifier, or "
-            f"feed it from resampler(samp_rate, {contract.sample_rate:.0f}), "
+            f"feed it from {f'resampler(samp_rate, {rate:.0f}), ' if rate else ''}"
             f"iq_slicer({contract.window}, {contract.hop}) and rms_normalize({contract.window}, "
             f"vector=True, remove_dc={contract.normalization.remove_dc})."
         )
@@ -140,7 +151,7 @@ class tprime_classifier(GuardedBlock):
                 verdicts,
                 self._source_rate,
                 self._rx_freq,
-                self._rx_time,
+                self._rx_time if self._rate else pmt.PMT_NIL,
                 timed_sample,
             )
         if self._on_verdicts:

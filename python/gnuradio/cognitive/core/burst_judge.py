@@ -39,7 +39,7 @@ class BurstJudge(Judge):
                 gap=limits.gap_slots,
                 mean_busy=limits.neighbour_mean_busy if side else limits.mean_busy,
                 shortest=int(limits.shortest),
-                longest=round(PIECE_SECONDS * contract.sample_rate),
+                longest=round(PIECE_SECONDS * contract.stated_rate),
             )
             for side, first_row in contract.tracks.items()
         }

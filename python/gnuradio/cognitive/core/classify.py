@@ -7,14 +7,12 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, tee
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import frontend
 from .burst_judge import BurstJudge
 from .channels import EchoFilter, channel_offsets
 from .contract import BURSTS, Contract
-from .errors import RecordingError
 from .look_judge import LookJudge
 from .model import DEFAULT_MODEL, Model
 from .verdicts import Judge, Verdict
@@ -22,11 +20,10 @@ from .window_judge import WindowJudge
 
 logger = logging.getLogger(__name__)
 
-_BATCH_SAMPLES = 1 << 17  # for each thread
-
 
 def make_judge(model: Model, window_ms: float | None = None) -> Judge:
     """window_ms: the length of a look; None or 0 for the model's own kind of verdict."""
+    model.require_classifier()
     if window_ms:
         return LookJudge(model, window_ms)
     return BurstJudge(model) if model.contract.kind == BURSTS else WindowJudge(model)
@@ -40,7 +37,8 @@ def model_windows(
     offset_hz: float = 0.0,
 ) -> Iterator[frontend.Batch]:
     """Unbroken samples, tuned, resampled, sliced and normalised as the contract says."""
-    rates, remove_dc = (sample_rate, contract.sample_rate), contract.normalization.remove_dc
+    rates = sample_rate, contract.rate_for(sample_rate)
+    remove_dc = contract.normalization.remove_dc
     return frontend.windows(
         chunks, *rates, contract.window, contract.hop, remove_dc, batch, offset_hz
     )
@@ -56,9 +54,9 @@ def _judged(
     """For each batch, its verdicts and the source sample that has been reached."""
     model.check_rate(sample_rate, offset_hz)
     judge, contract = make_judge(model, window_ms), model.contract
-    up, down = frontend.ratio(sample_rate, contract.sample_rate)
+    up, down = frontend.ratio(sample_rate, contract.rate_for(sample_rate))
     judge.restart(0, (up, down))
-    size = max(_BATCH_SAMPLES // contract.window, 1) * model.threads
+    size = contract.run_windows * model.threads
     bad_samples = 0
     for batch in model_windows(chunks, sample_rate, contract, size, offset_hz):
         bad_samples += batch.bad_samples
@@ -125,12 +123,7 @@ def classify(
     offset_hz: where the channel is, from the centre. Or give channel, a Wi-Fi channel's number or
     "all", with the frequency_hz of the centre.
     """
-    samples = np.asarray(iq)
-    if samples.ndim != 1 or samples.dtype.kind != "c":
-        raise RecordingError(
-            f"iq is {samples.dtype} with shape {samples.shape}, not complex samples in one "
-            "dimension. Combine I and Q first, as in `i + 1j * q`."
-        )
+    samples = frontend.complex_samples(iq)
     loaded = model if isinstance(model, Model) else Model(model, threads)
     if channel is None:
         return list(classify_chunks([samples], sample_rate, loaded, window_ms, offset_hz))

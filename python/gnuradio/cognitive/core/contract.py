@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .labels import UNKNOWN
 
 METADATA_KEY = "gr-cognitive"
-FORMAT = 2
+FORMAT = 3
 
-#: What a model's output describes: the bursts in a window, its one class, or all its classes.
-KINDS = BURSTS, SINGLE_LABEL, MULTI_LABEL = "bursts", "single-label", "multi-label"
+#: What a model's output describes: the bursts in a window, its one class, all its classes, or the
+#: window itself without its noise.
+KINDS = ("bursts", "single-label", "multi-label", "denoiser")
+BURSTS, SINGLE_LABEL, MULTI_LABEL, DENOISER = KINDS
 
 MAX_WINDOW = 1 << 20
 MAX_LABELS = 4096
+MAX_BATCH_SAMPLES = 1 << 24
+
+_RUN_SAMPLES = 1 << 17  # a run this long keeps its tensors in the processor's cache
 
 
 def _require(condition: bool, problem: str) -> None:
@@ -59,12 +65,15 @@ class Normalization:
         _require(isinstance(self.remove_dc, bool), "remove_dc is not true or false")
 
 
+_RMS_ONLY = Normalization("rms", remove_dc=False)
+
+
 @dataclass(frozen=True)
 class Contract:
     """Lengths are in samples at `sample_rate`. docs/models.md describes the tensors."""
 
     name: str
-    sample_rate: float
+    sample_rate: float | None  # None if it works at whatever rate it is given
     min_sample_rate: float  # a slower recording does not hold the whole signal
     window: int
     hop: int
@@ -80,10 +89,12 @@ class Contract:
     kind: str = BURSTS
     offsets_hz: tuple[float, ...] = ()  # how far off it can place a neighbour, on either side
     evidence: int = 0  # values for each token that add up over a look; 0 if it judges no looks
+    batch: int = 0  # the most windows in one run; 0 for a model fast enough to need no such limit
 
     def __post_init__(self) -> None:
-        _require(_is_number(self.sample_rate, 1, 1e11), "sample_rate is not a rate")
-        _require(_is_number(self.min_sample_rate, 0, self.sample_rate), "min_sample_rate is wrong")
+        rate = self.sample_rate
+        _require(rate is None or _is_number(rate, 1, 1e11), "sample_rate is not a rate")
+        _require(_is_number(self.min_sample_rate, 0, rate or 0), "min_sample_rate is wrong")
         for name in ("window", "hop", "context", "token", "slot"):
             size, low = getattr(self, name), int(name != "context")
             whole = isinstance(size, int) and low <= size <= MAX_WINDOW
@@ -98,18 +109,46 @@ class Contract:
         printable = all(isinstance(name, str) and name.isprintable() for name in names)
         _require(printable, "its name or a label is not one line of text")
         _require(len(set(self.labels)) == len(self.labels), "a label is repeated")
-        _require(len(self.labels) > 1, "it has fewer than two labels")
+        _require(len(self.labels) > 1 or self.kind == DENOISER, "it has fewer than two labels")
         _require(self.kind in KINDS, f"kind is not one of {', '.join(KINDS)}")
         offsets = all(_is_number(hz, 1, 1e11) for hz in self.offsets_hz)
         _require(offsets and len(self.offsets_hz) <= MAX_LABELS, "offsets_hz is not frequencies")
         whole = isinstance(self.evidence, int) and 0 <= self.evidence <= MAX_LABELS
         _require(whole, f"evidence is not a whole number up to {MAX_LABELS}")
+        most = MAX_BATCH_SAMPLES // self.window
+        whole = isinstance(self.batch, int) and 0 <= self.batch <= most
+        _require(whole, f"batch is not a whole number up to {most}")
+        self._check_kind()
+
+    def _check_kind(self) -> None:
         if self.kind == BURSTS:
+            _require(self.sample_rate is not None, "a burst model needs a sample_rate")
             _require(UNKNOWN in self.labels, f"{UNKNOWN} is not among its labels")
             _require(self.normalization.kind == "rms", "a burst model needs rms normalisation")
+        elif self.kind == DENOISER:
+            plain = not (self.sample_rate or self.labels or self.offsets_hz or self.evidence)
+            _require(plain, "a denoiser has no sample_rate, labels, offsets or evidence")
+            _require(self.normalization == _RMS_ONLY, "a denoiser needs rms and no remove_dc")
+            _require(4 * self.context <= self.window, "a denoiser's context is over window / 4")
         else:
             plain = self.slot == self.window and not (self.offsets_hz or self.evidence)
             _require(plain, "a window model has one token and slot, and no offsets or evidence")
+
+    @property
+    def stated_rate(self) -> float:
+        """`sample_rate`, for code that serves only models which have one."""
+        if self.sample_rate is None:
+            raise ValueError(f"{self.name} has no sample rate of its own")
+        return self.sample_rate
+
+    def rate_for(self, source_rate: float) -> float:
+        """The rate at which the model sees samples that were taken at source_rate."""
+        return self.sample_rate or source_rate
+
+    @property
+    def run_windows(self) -> int:
+        """The most windows that one thread gives the model at once."""
+        return self.batch or max(_RUN_SAMPLES // self.window, 1)
 
     @property
     def _track_rows(self) -> int:
@@ -123,7 +162,9 @@ class Contract:
 
     @property
     def output_shape(self) -> tuple[int, ...]:
-        """For one window: (rows, tokens) from a burst model, and otherwise (labels,)."""
+        """For one window: (rows, tokens) of bursts, (window, 2) denoised, or else (labels,)."""
+        if self.kind == DENOISER:
+            return self.window, 2
         if self.kind != BURSTS:
             return (len(self.labels),)
         rows = len(self.tracks) * self._track_rows + 2 * len(self.offsets_hz)
@@ -154,3 +195,50 @@ class Contract:
             raise ValueError(f"it lacks {error}") from error
         except (TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise ValueError(str(error)) from error
+
+
+def denoiser_contract(
+    name: str, window: int, context: int, provenance: dict[str, Any], batch: int = 16
+) -> Contract:
+    """For a model that cleans windows at any rate. Neighbours overlap by 2 * context."""
+    return Contract(
+        name=name,
+        sample_rate=None,
+        min_sample_rate=0.0,
+        window=window,
+        hop=window - 2 * context,
+        context=context,
+        token=1,
+        slot=1,
+        labels=(),
+        normalization=_RMS_ONLY,
+        provenance=provenance,
+        kind=DENOISER,
+        batch=batch,
+    )
+
+
+def frame_contract(
+    name: str,
+    window: int,
+    labels: Sequence[str],
+    sample_rate: float | None,
+    provenance: dict[str, Any],
+    batch: int = 16,
+) -> Contract:
+    """For a model that gives each frame one label; with sample_rate None, at any rate."""
+    return Contract(
+        name=name,
+        sample_rate=sample_rate,
+        min_sample_rate=sample_rate or 0.0,
+        window=window,
+        hop=window,
+        context=0,
+        token=window,
+        slot=window,
+        labels=tuple(labels),
+        normalization=_RMS_ONLY,
+        provenance=provenance,
+        kind=SINGLE_LABEL,
+        batch=batch,
+    )

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from .errors import RecordingError
 from .native import dsp
 
 IQ = NDArray[np.complex64]
@@ -34,6 +35,17 @@ class Batch:
     start: int
     valid: int | None
     bad_samples: int
+
+
+def complex_samples(iq: ArrayLike) -> NDArray[Any]:
+    """A user's samples as an array, unless they are not complex and in one dimension."""
+    samples = np.asarray(iq)
+    if samples.ndim != 1 or samples.dtype.kind != "c":
+        raise RecordingError(
+            f"iq is {samples.dtype} with shape {samples.shape}, not complex samples in one "
+            "dimension. Combine I and Q first, as in `i + 1j * q`."
+        )
+    return samples
 
 
 def ratio(in_rate: float, out_rate: float) -> tuple[int, int]:

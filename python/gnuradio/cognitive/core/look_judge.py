@@ -50,8 +50,8 @@ class LookJudge(Judge):
                 f"{model.path} cannot judge looks of a chosen length. "
                 "Leave the window unset, or use the bundled wifi-stream."
             )
-        self._length = round(window_ms * 1e-3 * contract.sample_rate)
-        self._shortest = round(SHORTEST_MS * 1e-3 * contract.sample_rate)
+        self._length = round(window_ms * 1e-3 * contract.stated_rate)
+        self._shortest = round(SHORTEST_MS * 1e-3 * contract.stated_rate)
         self._labels = (*contract.labels, NOISE)
         super().__init__(model, self._labels)
         self._merged = renaming(self._labels, contract.alike, self.names)

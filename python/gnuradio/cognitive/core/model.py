@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,15 +12,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .contract import METADATA_KEY, Contract
+from .contract import DENOISER, METADATA_KEY, Contract
 from .errors import InstallError, ModelError, RecordingError
 from .native import dsp
 
 DEFAULT_MODEL = "wifi-stream"
+DEFAULT_DENOISER = "radiollm"
 MAX_THREADS = 256
 
 #: The graph's input, its optional second input (see `Contract.kernel`) and its output.
 INPUT, MEASUREMENTS, OUTPUT = "iq", "measurements", "probabilities"
+
+#: A denoiser's output.
+DENOISED = "denoised"
+
+#: Shipped as weights alone, which `gr-cognitive models build` joins with a downloaded backbone.
+BUILT_MODELS = ("radiollm",)
 
 #: For looks: an optional input that asks for each token's evidence, and that output; then one for
 #: the evidence summed over each look, and its output.
@@ -27,20 +35,42 @@ GATHER, EVIDENCE, SUMS, LOOKS = "gather", "evidence", "sums", "looks"
 
 _PRETRAINED = Path(__file__).parents[1] / "pretrained"
 _KERNELS = {"wifi-1": dsp.measure_wifi}
-_RUN_SAMPLES = 1 << 17  # a run this long keeps its tensors in the processor's cache
 
 
 def bundled_models() -> list[str]:
     return sorted(path.stem for path in _PRETRAINED.glob("*.onnx"))
 
 
+def shipped_weights(name: str) -> list[Path]:
+    """The files that one of BUILT_MODELS is built from, in order."""
+    return sorted(_PRETRAINED.glob(f"{name}-*.safetensors"))
+
+
+def built_path(name: str) -> Path:
+    """Where one of BUILT_MODELS lies once it is built. Other weights give another path."""
+    digest = hashlib.sha256()
+    for path in shipped_weights(name):
+        digest.update(path.read_bytes())
+    cache = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    if not cache.is_absolute():  # the XDG specification has an empty or relative one ignored
+        cache = Path.home() / ".cache"
+    return cache / "gr-cognitive" / f"{name}-{digest.hexdigest()[:8]}.onnx"
+
+
 def _cure() -> str:
-    names = ", ".join(bundled_models())
+    names = ", ".join([*bundled_models(), *BUILT_MODELS])
     return f"Make a model with `gr-cognitive train`, or use a bundled one: {names}."
 
 
 def find_model(name_or_path: str | os.PathLike[str]) -> Path:
     name = os.fspath(name_or_path)
+    if name in BUILT_MODELS:
+        if not (path := built_path(name)).is_file():
+            raise ModelError(
+                f"The model {name} is not built yet. Run `gr-cognitive models build {name}`, which "
+                f"needs the `{name}` extra (`pip install '.[{name}]'`) and downloads GPT-2 once."
+            )
+        return path
     path = _PRETRAINED / f"{name}.onnx" if name in bundled_models() else Path(name).expanduser()
     if not path.is_file():
         raise ModelError(f"There is no model file or bundled model named {name!r}. {_cure()}")
@@ -79,7 +109,7 @@ def _open(path: Path) -> Any:
 
 
 class Model:
-    """A loaded model. One may serve several classifiers at once."""
+    """A loaded model. One may serve several classifiers or denoisers at once."""
 
     def __init__(
         self,
@@ -103,22 +133,47 @@ class Model:
         """The execution provider that the runtime really gave this model."""
         return str(self._session.get_providers()[0])
 
+    def require_classifier(self) -> None:
+        if self.contract.kind == DENOISER:
+            raise ModelError(
+                f"{self.path} is a denoiser, so it names nothing. Run it with `gr-cognitive "
+                f"denoise` or radiollm_denoiser, or give a classifier such as {DEFAULT_MODEL}."
+            )
+
+    def require_denoiser(self) -> None:
+        if self.contract.kind != DENOISER:
+            raise ModelError(
+                f"{self.path} is a classifier, so it cannot denoise. Run it with `gr-cognitive "
+                f"classify` or burst_classifier, or give a denoiser such as {DEFAULT_DENOISER}."
+            )
+
     def reach_hz(self, sample_rate: float) -> float:
         """How far from the centre of such samples a whole channel can lie."""
         self.check_rate(sample_rate)
+        self._require_channels()
         return (sample_rate - self.contract.min_sample_rate) / 2
+
+    def _require_channels(self) -> None:
+        if self.contract.sample_rate is None:
+            raise ModelError(
+                f"{self.contract.name} takes the whole band at any sample rate, so it has no "
+                "channel to place. Leave out the offset or channel, and tune and filter first."
+            )
 
     def check_rate(self, sample_rate: float, offset_hz: float = 0.0) -> None:
         """Refuse samples too slow to hold a channel at offset_hz, or too fast to resample."""
+        self.require_classifier()
         contract = self.contract
-        if not sample_rate >= contract.min_sample_rate:
+        if offset_hz:
+            self._require_channels()
+        if contract.sample_rate and not sample_rate >= contract.min_sample_rate:
             raise RecordingError(
                 f"{sample_rate / 1e6:g} MS/s is too low for {contract.name}, which needs at least "
                 f"{contract.min_sample_rate / 1e6:g} MS/s to see a whole channel. Record at "
                 f"{contract.sample_rate / 1e6:g} MS/s or more, or correct the rate if it is wrong."
             )
         try:
-            dsp.nearest_ratio(sample_rate, contract.sample_rate)
+            dsp.nearest_ratio(sample_rate, contract.rate_for(sample_rate))
         except ValueError as error:
             raise RecordingError(str(error)) from error
         if offset_hz and not abs(offset_hz) <= self.reach_hz(sample_rate) + 1:
@@ -128,9 +183,15 @@ class Model:
                 f"{self.reach_hz(sample_rate) / 1e6:g} MHz, or record at a higher rate."
             )
 
-    def run(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
-        """Normalised windows (n, window) to probabilities (n, *contract.output_shape)."""
-        return self._in_parts(windows, OUTPUT, self.contract.output_shape)
+    def run(self, windows: NDArray[np.complex64]) -> NDArray[Any]:
+        """Normalised windows (n, window) to float32 probabilities (n, *contract.output_shape).
+
+        A denoiser gives complex64 (n, window), at the scale of its input.
+        """
+        if self.contract.kind != DENOISER:
+            return self._in_parts(windows, OUTPUT, self.contract.output_shape)
+        pairs = self._in_parts(windows, DENOISED, self.contract.output_shape)
+        return pairs.astype(np.float32, copy=False).view(np.complex64)[..., 0]
 
     def gather(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
         """Normalised windows (n, window) to evidence (n, tokens, contract.evidence)."""
@@ -149,12 +210,14 @@ class Model:
         def run(part: NDArray[np.complex64]) -> NDArray[np.float32]:
             return self._fetch(name, lambda: self._feed(part, name), (len(part), *shape))
 
-        share = -(-len(windows) // self.threads)
-        step = max(min(_RUN_SAMPLES // self.contract.window, share), 1)
+        step = self.contract.run_windows
+        if name != DENOISED:  # whose bits must not depend on the number of threads
+            step = max(min(step, -(-len(windows) // self.threads)), 1)
         parts = [windows[at : at + step] for at in range(0, len(windows), step)]
         return np.concatenate(list((self._pool.map if self._pool else map)(run, parts)))
 
     def _feed(self, windows: NDArray[np.complex64], name: str) -> dict[str, NDArray[Any]]:
+        windows = np.ascontiguousarray(windows, np.complex64)
         feed = {INPUT: windows.view(np.float32).reshape(len(windows), -1, 2)}
         if self._kernel:
             feed[MEASUREMENTS] = self._kernel(windows)
@@ -176,9 +239,10 @@ class Model:
                 f"{self.path} gives {output.shape}, but its contract says {expected}. {_cure()}"
             )
         if not np.isfinite(output).all():
+            check = "Check that its input comes through rms_normalize; if it does, the"
             raise ModelError(
-                f"{self.path} gave NaN. Check that its input comes through rms_normalize; "
-                "if it does, the model is damaged, so train or install it again."
+                f"{self.path} gave NaN. {'The' if name == DENOISED else check} model is damaged, "
+                "so train or install it again."
             )
         return output
 

@@ -1,0 +1,153 @@
+"""Run a denoiser over a stream or an array, with no flowgraph."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, NDArray
+
+from .frontend import IQ, complex_samples
+from .model import DEFAULT_DENOISER, Model
+from .native import dsp
+
+logger = logging.getLogger(__name__)
+
+#: Rows of interleaved I and Q. They are doubles, in which no level overflows or vanishes.
+Pairs = NDArray[np.float64]
+
+_EMPTY: IQ = np.empty(0, np.complex64)
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class Denoiser:
+    """Cleans unbroken samples: `push` each chunk, then `finish`. It is then ready for more.
+
+    What the calls return, joined, has the input's length, alignment and scale. Window k starts at
+    sample k * hop, and the model always gets the same windows together, so the bits depend on
+    neither the chunks nor the threads. No window is padded, since a model that learnt from steady
+    signals would take that for the signal's end: the last reaches back, and a stream shorter than
+    one window repeats.
+
+    warn: is told, once, if a sample is NaN or infinite. Such samples pass through as they came.
+    """
+
+    def __init__(self, model: Model, warn: Callable[[str], object] = logger.warning) -> None:
+        model.require_denoiser()
+        self.model = model
+        contract = model.contract
+        self._window, self._hop, self._overlap = contract.window, contract.hop, 2 * contract.context
+        self._batch = contract.run_windows
+        #: A push of this many samples costs each thread at most one run of the model.
+        self.step = model.threads * self._batch * self._hop
+        angles = np.linspace(0, np.pi / 2, 2 * self._overlap + 1)[1::2]
+        self._fade_in = np.repeat(np.sin(angles) ** 2, 2)
+        self._normalizer = dsp.Normalizer(False, 0.0)
+        self._warn, self._warned = warn, False
+        self.reset()
+
+    def reset(self) -> None:
+        """Drop the samples that are held, and begin a new stream."""
+        self._held: list[IQ] = []  # from the start of the next window
+        self._count = 0  # of those
+        self._before = _EMPTY  # the hop before them
+        self._fading: Pairs | None = None  # the last window's output where the next overlaps it
+
+    def push(self, iq: ArrayLike) -> IQ:
+        """The samples that this chunk completes: whole batches of hops, or none."""
+        return np.concatenate([_EMPTY, *self._pushed(iq)])
+
+    def finish(self) -> IQ:
+        """The rest of the stream."""
+        held, before = np.concatenate([_EMPTY, *self._held]), self._before
+        try:
+            return self._restored(self._last(held, before), held) if len(held) else held
+        finally:
+            self.reset()
+
+    def stream(self, chunks: Iterable[ArrayLike]) -> Iterator[IQ]:
+        """Push and finish a whole stream, in flat memory however long its chunks are."""
+        for chunk in chunks:
+            yield from self._pushed(chunk)
+        yield self.finish()
+
+    def _pushed(self, iq: ArrayLike) -> Iterator[IQ]:
+        samples = complex_samples(iq)
+        for at in range(0, len(samples), self.step):
+            with np.errstate(over="ignore"):
+                self._held.append(samples[at : at + self.step].astype(np.complex64))
+            self._count += len(self._held[-1])
+            if windows := self._whole_windows(self._count) // self._batch * self._batch:
+                held, used = np.concatenate(self._held), windows * self._hop
+                joined = self._joined(self._cleaned(self._cut(held, windows)))
+                self._before, self._held = held[used - self._hop : used], [held[used:]]
+                self._count -= used
+                yield self._restored(joined, held[:used])
+
+    def _last(self, held: IQ, before: IQ) -> Pairs:
+        if not len(before) and len(held) <= self._window:
+            return self._cleaned(np.resize(held, (1, self._window)))[0, : 2 * len(held)]
+        windows = self._whole_windows(len(held))
+        reaching_back = np.concatenate([before, held])[-self._window :]
+        cleaned = self._cleaned(np.vstack([self._cut(held, windows), reaching_back]))
+        joined = self._joined(cleaned[:-1]) if windows else np.empty(0)
+        last = cleaned[-1, 2 * (self._window - len(held) + windows * self._hop) :]
+        self._fade(last[: 2 * self._overlap], self._fading)
+        return np.append(joined, last)
+
+    def _whole_windows(self, samples: int) -> int:
+        return max(samples - self._overlap, 0) // self._hop
+
+    def _cut(self, held: IQ, windows: int) -> IQ:
+        if not windows:
+            return np.empty((0, self._window), np.complex64)
+        return sliding_window_view(held, self._window)[:: self._hop][:windows].copy()
+
+    def _cleaned(self, windows: IQ) -> Pairs:
+        """The model's output at each window's own level. `windows` is used as scratch."""
+        gains, _ = self._normalizer.apply(windows, self._window)
+        gains[~windows.view(np.float32).any(1)] = 0
+        return self.model.run(windows).view(np.float32) * gains[:, None]
+
+    def _joined(self, cleaned: Pairs) -> Pairs:
+        """The first hop of each window, faded in over the end of the window before it."""
+        heads, tails = cleaned[:, : 2 * self._overlap], cleaned[:, 2 * self._hop :]
+        self._fade(heads[1:], tails[:-1])
+        self._fade(heads[0], self._fading)
+        self._fading = tails[-1]
+        return cleaned[:, : 2 * self._hop]
+
+    def _fade(self, coming: Pairs, going: Pairs | None) -> None:
+        if going is not None:
+            coming[:] = going + self._fade_in * (coming - going)
+
+    def _restored(self, pairs: NDArray[Any], original: IQ) -> IQ:
+        """As complex64, with the samples that were not finite put back."""
+        out: IQ = pairs.clip(-_LARGEST, _LARGEST).astype(np.float32).ravel().view(np.complex64)
+        if not np.isfinite(original.view(np.float32)).all():
+            np.copyto(out, original, where=~np.isfinite(original))
+            if not self._warned:
+                self._warned = True
+                self._warn("Some samples are NaN or infinite, and pass through as they came.")
+        return out
+
+
+def denoise(
+    iq: ArrayLike, model: str | os.PathLike[str] | Model = DEFAULT_DENOISER, threads: int = 1
+) -> IQ:
+    """The samples that `gr-cognitive denoise` gives: complex64, as long as iq and aligned with it.
+
+    iq: complex samples in one dimension, at any rate and level. model: a shipped model's name, a
+    path, or a `Model`, which saves loading it on every call and brings its own number of threads.
+    """
+    samples = complex_samples(iq)
+    denoiser = Denoiser(model if isinstance(model, Model) else Model(model, threads))
+    out, filled = np.empty(len(samples), np.complex64), 0
+    for piece in denoiser.stream([samples]):
+        out[filled : filled + len(piece)] = piece
+        filled += len(piece)
+    return out

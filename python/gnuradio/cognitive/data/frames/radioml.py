@@ -1,4 +1,4 @@
-"""RadioML 2016 and RML22: a pickle keyed by modulation and SNR, or one .npz for each class."""
+"""The RadioML sets: a pickle keyed by modulation and SNR, one .npz a class, or 2018's HDF5."""
 
 import re
 from collections.abc import Sequence
@@ -8,10 +8,17 @@ import numpy as np
 
 from ...core.errors import RecordingError
 from .blocks import Block, Reader
-from .columns import name_classes, read_numbers
+from .columns import name_classes, read_labels, read_numbers
 from .frame_set import FrameSet
 from .parsing import Store, fetch
 from .stores import open_store
+
+#: The columns of 2018.01a's Y. The classes.txt that comes with it is in the wrong order.
+CLASSES_2018 = (
+    *("OOK", "4ASK", "8ASK", "BPSK", "QPSK", "8PSK", "16PSK", "32PSK"),
+    *("16APSK", "32APSK", "64APSK", "128APSK", "16QAM", "32QAM", "64QAM", "128QAM", "256QAM"),
+    *("AM-SSB-WC", "AM-SSB-SC", "AM-DSB-WC", "AM-DSB-SC", "FM", "GMSK", "OQPSK"),
+)
 
 
 def is_keyed_by_class(store: Store) -> bool:
@@ -37,6 +44,24 @@ def open_keyed(path: Path, store: Store) -> FrameSet:
     return FrameSet(
         name, "radioml", labels, read.length, classes.repeat(counts), snr_db, None, read
     )
+
+
+def is_2018(path: Path, store: Store) -> bool:
+    """Whether it has X, Y and Z, with a column of Y for each class of 2018.01a."""
+    if not {"X", "Y", "Z"} <= store.keys():
+        return False
+    return bool(fetch(path, store, "Y").shape[1:] == (len(CLASSES_2018),))
+
+
+def open_2018(path: Path, store: Store) -> FrameSet:
+    """From X (frames, samples, 2), one-hot Y (frames, 24) and the SNRs in Z (frames, 1)."""
+    one_hot = fetch(path, store, "Y")
+    count = one_hot.shape[0]
+    read = Reader([Block(path, fetch(path, store, "X"), count=count, axes="ntc")])
+    classes = read_labels(path, one_hot, count)
+    snr_db = read_numbers(path, fetch(path, store, "Z"), count)
+    name = "RadioML 2018.01a"
+    return FrameSet(name, "radioml", CLASSES_2018, read.length, classes, snr_db, None, read)
 
 
 def open_class_files(folder: Path, paths: Sequence[Path]) -> FrameSet:

@@ -8,9 +8,8 @@ import sys
 import time
 
 from ..core.errors import CognitiveError
-from ..data import FORMATS
 from . import options
-from .report import VerdictPrinter
+from .report import VerdictPrinter, progress
 
 
 def _channel(text: str) -> int | str:
@@ -22,23 +21,10 @@ def _channel(text: str) -> int | str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="SigMF, two-channel WAV or raw IQ")
-    parser.add_argument(
-        "--rate",
-        type=options.rate,
-        metavar="HZ",
-        help="sample rate, such as 20e6; overrides the file's",
-    )
-    parser.add_argument("--format", choices=FORMATS, help="of raw IQ whose extension names none")
+    options.add_recording(parser)
     options.add_model(parser)
     options.add_window(parser)
-    parser.add_argument(
-        "--threads",
-        type=options.between(int, 1, 256),
-        default=1,
-        metavar="N",
-        help="threads that run the model (default: 1)",
-    )
+    options.add_threads(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
 
     wide = parser.add_argument_group("recordings wider than one channel")
@@ -67,8 +53,6 @@ def run(args: argparse.Namespace) -> None:
             "--freq only places the channels of --channel. Give both, or --offset."
         )
 
-    from tqdm import tqdm
-
     from ..core.contract import BURSTS
     from ..core.model import Model
     from ..data import open_recording
@@ -76,17 +60,10 @@ def run(args: argparse.Namespace) -> None:
     recording = open_recording(args.file, args.rate, args.format)
     model = Model(args.model, args.threads)
     unit = "looks" if args.window else "bursts" if model.contract.kind == BURSTS else "windows"
-    printer = VerdictPrinter(recording.sample_rate, args.json, unit)
-    # Rows on a terminal are progress enough, and a bar would garble them.
-    quiet = sys.stdout.isatty() or not sys.stderr.isatty()
+    printer = VerdictPrinter(recording.sample_rate, args.json, unit, model.contract.labels)
     started = time.perf_counter()
-    with tqdm(
-        total=recording.samples, unit="S", unit_scale=True, leave=False, disable=quiet
-    ) as bar:
-
-        def on_progress(position: int) -> None:
-            bar.update(position - bar.n)
-
+    # Rows on a terminal are progress enough, and a bar would garble them.
+    with progress(recording.samples, hidden=sys.stdout.isatty()) as on_progress:
         if args.channel is None:
             from ..blocks.playback import play
 

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from .. import __version__
-from ..core.errors import CognitiveError
+from ..core.errors import CognitiveError, ModelError
 from . import options
 
 _BLOCK_FILE = "cognitive_tprime_classifier.block.yml"
@@ -57,6 +57,15 @@ def _model(name: str) -> str:
 
     model = Model(name)
     return f"{model.contract.name} ran on {model.provider}, from {model.path}"
+
+
+def _denoiser() -> str:
+    from ..core.model import DEFAULT_DENOISER, find_model
+
+    try:
+        return f"{DEFAULT_DENOISER} is built, as {find_model(DEFAULT_DENOISER)}"
+    except ModelError as error:
+        raise _Advice(str(error)) from error
 
 
 def _block_path() -> str:
@@ -107,6 +116,7 @@ def run(args: argparse.Namespace) -> int:
         "GNU Radio": _gnuradio,
         "ONNX Runtime": _runtime,
         "model": lambda: _model(args.model),
+        "denoiser": _denoiser,
         "block path": _block_path,
         "training": _training,
     }

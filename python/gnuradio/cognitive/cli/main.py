@@ -10,10 +10,13 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from ..core.errors import CognitiveError
-from . import bench, classify, demo, doctor, evaluate, generate, models, reproduce, train
+from . import bench, classify, demo, denoise, doctor, evaluate, generate, models, reproduce, train
 
-_COMMANDS = (classify, demo, generate, train, evaluate, reproduce, models, doctor, bench)
-_TRAINING_PACKAGES = ("torch", "onnx")
+_COMMANDS = (classify, denoise, demo, generate, train, evaluate, reproduce, models, doctor, bench)
+_EXTRAS = {
+    **dict.fromkeys(("torch", "onnx"), "[train]"),
+    **dict.fromkeys(("transformers", "peft", "safetensors"), "[radiollm]"),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,7 +29,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="gr-cognitive", description="Name the bursts on the air.")
+    parser = _Parser(prog="gr-cognitive", description="Name and denoise signals on the air.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for module in _COMMANDS:
@@ -56,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except CognitiveError as error:
         return _fail(str(error))
     except ModuleNotFoundError as error:
-        extra = "[train]" if error.name in _TRAINING_PACKAGES else ""
+        extra = _EXTRAS.get(error.name or "", "")
         return _fail(f"This needs {error.name}. Run `pip install '.{extra}'` in the source folder.")
     except KeyboardInterrupt:
         return _fail("Interrupted.", 130)

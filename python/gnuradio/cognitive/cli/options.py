@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..core.errors import CognitiveError
-from ..data.units import MAX_RATE, parse_hz, parse_rate
+from ..data.units import FORMATS, MAX_RATE, parse_hz, parse_rate
 
 Number = TypeVar("Number", int, float)
 
@@ -37,10 +37,29 @@ def frequency(text: str) -> float:
     return hz
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_recording(parser: argparse.ArgumentParser, metavar: str = "FILE") -> None:
+    """The arguments of `open_recording`, as file, rate and format."""
+    parser.add_argument("file", metavar=metavar, help="SigMF, two-channel WAV or raw IQ")
+    parser.add_argument(
+        "--rate", type=rate, metavar="HZ", help="sample rate, such as 20e6; overrides the file's"
+    )
+    parser.add_argument("--format", choices=FORMATS, help="of raw IQ whose extension names none")
+
+
+def add_threads(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threads",
+        type=between(int, 1, 256),
+        default=1,
+        metavar="N",
+        help="threads that run the model (default: 1)",
+    )
+
+
+def add_model(parser: argparse.ArgumentParser, default: str = "wifi-stream") -> None:
     parser.add_argument(
         "--model",
-        default="wifi-stream",
+        default=default,
         metavar="NAME_OR_PATH",
         help="a bundled model or an ONNX file (default: %(default)s)",
     )

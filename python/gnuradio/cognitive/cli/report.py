@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import sys
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ..core.verdicts import Verdict
 
-_HEADER = "   time (ms) length (us)        start  samples  label      confidence   dBFS\n"
+_HEADER = "   time (ms) length (us)        start  samples  {} confidence   dBFS\n"
 _quote = cache(json.dumps)
 
 
@@ -24,6 +25,16 @@ def table(rows: Sequence[Sequence[object]]) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in cells
     )
+
+
+@contextmanager
+def progress(samples: int, hidden: bool = False) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal's standard error. Yields a function that takes the sample reached."""
+    from tqdm import tqdm
+
+    hidden = hidden or not sys.stderr.isatty()
+    with tqdm(total=samples, unit="S", unit_scale=True, leave=False, disable=hidden) as bar:
+        yield lambda position: bar.update(position - bar.n)
 
 
 class _Union:
@@ -52,12 +63,20 @@ class VerdictPrinter:
     """Prints verdicts to standard output as they come, and keeps only their totals.
 
     unit: what one verdict is on. heard: where channels are chosen by number, the samples of each.
+    labels: those that their column must hold.
     """
 
-    def __init__(self, sample_rate: float, as_json: bool = False, unit: str = "bursts") -> None:
+    def __init__(
+        self,
+        sample_rate: float,
+        as_json: bool = False,
+        unit: str = "bursts",
+        labels: Sequence[str] = (),
+    ) -> None:
+        self._width = max([10, *map(len, labels)])
         self._sample_rate, self._unit = sample_rate, unit
         self._format = self._json if as_json else self._row
-        self._header = "" if as_json else _HEADER
+        self._header = "" if as_json else _HEADER.format("label".ljust(self._width))
         self._totals: dict[tuple[int | None, float, str], list[int]] = {}
         self._busy = _Union()
         self.heard: Counter[int] = Counter()
@@ -92,7 +111,7 @@ class VerdictPrinter:
             f"{v.sample_start / self._sample_rate * 1e3:12.4f} "
             f"{v.sample_count / self._sample_rate * 1e6:11.1f} "
             f"{v.sample_start:12} {v.sample_count:8}  "
-            f"{v.label:<10} {v.confidence:10.3f} {v.power_dbfs:6.1f}"
+            f"{v.label:<{self._width}} {v.confidence:10.3f} {v.power_dbfs:6.1f}"
             f"{f'  neighbour at {v.offset_hz / 1e6:+g} MHz' if v.offset_hz else ''}"
             f"{'  continues' if v.continues else ''}\n"
         )

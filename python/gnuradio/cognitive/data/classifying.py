@@ -6,24 +6,11 @@ from collections.abc import Callable, Iterator
 from ..core.channels import channel_offsets
 from ..core.classify import classify_channels, classify_chunks
 from ..core.errors import RecordingError
-from ..core.frontend import IQ
 from ..core.model import Model
 from ..core.verdicts import Verdict
 from .recording import Recording, Segment
 
 logger = logging.getLogger(__name__)
-
-_CHUNK = 1 << 16
-
-
-def _chunks(
-    recording: Recording, segment: Segment, on_progress: Callable[[int], None] | None = None
-) -> Iterator[IQ]:
-    end = segment.start + segment.count
-    for at in range(segment.start, end, _CHUNK):
-        if on_progress:
-            on_progress(at)
-        yield recording.read(at, min(_CHUNK, end - at))
 
 
 def _moved(verdict: Verdict, segment: Segment) -> Verdict:
@@ -34,7 +21,7 @@ def classify_recording(
     recording: Recording, model: Model, window_ms: float | None = None
 ) -> Iterator[Verdict]:
     for segment in recording.segments:
-        chunks = _chunks(recording, segment)
+        chunks = recording.chunks(segment)
         for verdict in classify_chunks(chunks, recording.sample_rate, model, window_ms):
             yield _moved(verdict, segment)
 
@@ -73,6 +60,6 @@ def classify_plan(
     on_progress: Callable[[int], None],
 ) -> Iterator[list[Verdict]]:
     for segment, offsets_hz in plan:
-        chunks = _chunks(recording, segment, on_progress)
+        chunks = recording.chunks(segment, on_progress)
         for some in classify_channels(chunks, recording.sample_rate, model, offsets_hz, window_ms):
             yield [_moved(verdict, segment) for verdict in some] if segment.start else some

@@ -3,11 +3,11 @@
 import logging
 import os
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +61,7 @@ class Recording:
 
     It keeps no file open and no position, so it needs no closing and threads can share it.
     files: every file that it is read from. segments: in order, covering every sample.
+    sigmf: its SigMF metadata as it was parsed, unchecked; empty for other formats.
     """
 
     path: Path
@@ -70,6 +71,7 @@ class Recording:
     segments: tuple[Segment, ...]
     annotations: tuple[Annotation, ...] = field(repr=False)
     storage: Storage = field(repr=False)
+    sigmf: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def datatype(self) -> str:
@@ -82,6 +84,16 @@ class Recording:
         out = np.empty(left if count is None else min(count, left), np.complex64)
         self.read_into(out, start)
         return out
+
+    def chunks(
+        self, segment: Segment, on_progress: Callable[[int], None] | None = None
+    ) -> Iterator[NDArray[np.complex64]]:
+        """A segment's samples in flat memory. on_progress: is told where each chunk starts."""
+        end = segment.start + segment.count
+        for at in range(segment.start, end, _BLOCK):
+            if on_progress:
+                on_progress(at)
+            yield self.read(at, min(_BLOCK, end - at))
 
     def read_into(self, out: NDArray[np.complex64], start: int) -> int:
         """Fill `out` from `start`; return the samples written, fewer only at the end."""

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 EXTENSION = "cognitive"
 SNR_KEY = f"{EXTENSION}:snr_db"
+DENOISER_KEY = f"{EXTENSION}:denoiser"
 MAX_METADATA_BYTES = 128 << 20
 
 
@@ -106,6 +107,7 @@ class Metadata:
             to_segments(captures, samples, rate),
             self._annotations(first, absolute and bool(entries), ends),
             Storage(files[-1].absolute(), datatype, tuple(offsets), tuple(starts)),
+            self._root,
         )
 
     def _wrong(self, key: str, value: Any, wanted: str) -> RecordingError:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,20 +45,36 @@ def write_sigmf(
         raise OutputError(f"{datatype!r} is not a datatype. Use one of {', '.join(FORMATS)}.")
     if not is_rate(sample_rate):
         raise OutputError(f"{sample_rate} is not a sample rate. Give one like 20e6.")
+    fields = new_globals(stored, sample_rate) | {keys.DESCRIPTION_KEY: description}
+    head = {"global": fields, "captures": [{keys.SAMPLE_START_KEY: 0}]}
+    return write_pair(path, head, _with_entries(chunks), stored, force)
+
+
+def new_globals(stored: Datatype, sample_rate: float) -> dict[str, Any]:
+    return {
+        keys.DATATYPE_KEY: stored.name,
+        keys.SAMPLE_RATE_KEY: float(sample_rate),
+        keys.VERSION_KEY: sigmf.__specification__,
+        keys.RECORDER_KEY: "gr-cognitive",
+        keys.EXTENSIONS_KEY: [{"name": EXTENSION, "version": "1.0.0", "optional": True}],
+    }
+
+
+def write_pair(
+    path: str | Path,
+    head: dict[str, Any],
+    chunks: Iterable[tuple[NDArray[Any], Iterable[dict[str, Any]]]],
+    stored: Datatype,
+    force: bool,
+    inputs: Sequence[Path] = (),
+) -> tuple[Path, Path]:
+    """`write_sigmf` for metadata that is ready. Even `force` replaces none of the inputs.
+
+    head: all but the annotations. chunks: (IQ, the next annotations as SigMF has them).
+    """
     paths = sigmf_paths(path)
     for output in paths:
-        check_output(output, force)
-    head = {
-        "global": {
-            keys.DATATYPE_KEY: stored.name,
-            keys.SAMPLE_RATE_KEY: float(sample_rate),
-            keys.VERSION_KEY: sigmf.__specification__,
-            keys.DESCRIPTION_KEY: description,
-            keys.RECORDER_KEY: "gr-cognitive",
-            keys.EXTENSIONS_KEY: [{"name": EXTENSION, "version": "1.0.0", "optional": True}],
-        },
-        "captures": [{keys.SAMPLE_START_KEY: 0}],
-    }
+        check_output(output, force, inputs)
     with (
         replacing_all(*paths) as (data_path, meta_path),
         data_path.open("wb") as data,
@@ -66,19 +82,29 @@ def write_sigmf(
     ):
         # The annotations go out one at a time, since a long scene has millions.
         meta.write(json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "annotations": [')
-        position, separator = 0, ""
-        for iq, annotations in chunks:
-            if np.ndim(iq) != 1:
-                raise ValueError(f"a chunk must be shaped (samples,), not {np.shape(iq)}")
+        separator = ""
+        for iq, entries in chunks:
             data.write(stored.encode(iq).data)
-            for annotation in sorted(annotations, key=lambda annotation: annotation.start):
-                if not 0 <= annotation.start <= len(iq) or annotation.count < 0:
-                    raise ValueError(f"{annotation} lies outside its chunk of {len(iq)} samples")
-                meta.write(f"{separator}\n    {json.dumps(_entry(annotation, position))}")
+            for entry in entries:
+                meta.write(f"{separator}\n    {json.dumps(entry)}")
                 separator = ","
-            position += len(iq)
         meta.write("\n  ]\n}\n")
     return paths
+
+
+def _with_entries(
+    chunks: Iterable[tuple[NDArray[Any], Sequence[Annotation]]],
+) -> Iterator[tuple[NDArray[Any], list[dict[str, Any]]]]:
+    position = 0
+    for iq, annotations in chunks:
+        if np.ndim(iq) != 1:
+            raise ValueError(f"a chunk must be shaped (samples,), not {np.shape(iq)}")
+        for annotation in annotations:
+            if not 0 <= annotation.start <= len(iq) or annotation.count < 0:
+                raise ValueError(f"{annotation} lies outside its chunk of {len(iq)} samples")
+        in_order = sorted(annotations, key=lambda annotation: annotation.start)
+        yield iq, [_entry(annotation, position) for annotation in in_order]
+        position += len(iq)
 
 
 def _entry(annotation: Annotation, position: int) -> dict[str, Any]:

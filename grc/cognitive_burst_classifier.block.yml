@@ -52,9 +52,9 @@ documentation: |-
     Names every burst in a complex stream. Start here: it wires Tag-Keeping Resampler, IQ Slicer, RMS Normalize and T-PRIME Classifier as the model needs them.
 
     Sample Rate: of the input, in Hz. The bundled models need 18e6 or more, and twice the offset on top.
-    Model: wifi-stream, tprime-sm, tprime-lg, or the path of an ONNX file from gr-cognitive train. The two T-PRIME models send one PDU for each window.
+    Model: wifi-stream, tprime-sm, tprime-lg, or the path of an ONNX file from gr-cognitive train. The two T-PRIME models send one PDU for each window, and so does a fine-tuned RadioLLM, with its own labels.
     Look: 0 for one PDU for each burst. From 0.05 to 100 ms, wifi-stream sends one for each look of that length; longer looks hear weaker steady traffic.
-    Channel Offset: of the channel from the stream's centre, for a stream wider than one channel.
+    Channel Offset: of the channel from the stream's centre, for a stream wider than one channel. A model that takes any sample rate is given the stream as it is, and refuses an offset.
     Threads: how many run the model.
 
     Each PDU on pdus is a dict and a vector of the classes' probabilities. The dict holds:

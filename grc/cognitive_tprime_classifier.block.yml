@@ -47,7 +47,7 @@ templates:
 documentation: |-
     Runs a model on normalised windows, and sends one PDU for each verdict. Burst Classifier holds this block with all that it needs in front.
 
-    For wifi-stream, feed it from Tag-Keeping Resampler (to 20e6), IQ Slicer (window 16384, hop 14336) and RMS Normalize (windows of 16384, DC removed). For tprime-sm, window and hop are both 1536, and for tprime-lg 8192. Other wiring stops with an error that gives the right values. Without the resampler or an rx_rate tag, the samples are taken to be at the model's rate.
+    For wifi-stream, feed it from Tag-Keeping Resampler (to 20e6), IQ Slicer (window 16384, hop 14336) and RMS Normalize (windows of 16384, DC removed). For tprime-sm, window and hop are both 1536, and for tprime-lg 8192. Other wiring stops with an error that gives the right values. Without the resampler or an rx_rate tag, the samples are taken to be at the model's rate. A fine-tuned RadioLLM has 128 for window and hop, and keeps DC. If it takes any sample rate it needs no resampler; without an rx_rate tag its PDUs then have sample_rate 0 and no rx_time.
 
     Model: wifi-stream, tprime-sm, tprime-lg, or the path of an ONNX file from gr-cognitive train. The two T-PRIME models send one PDU for each window.
     Look: 0 for one PDU for each burst. From 0.05 to 100 ms, wifi-stream sends one for each look of that length; longer looks hear weaker steady traffic.

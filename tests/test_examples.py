@@ -3,17 +3,22 @@ import shutil
 from pathlib import Path
 
 import pytest
+import tiny_models
 import yaml
 from gnuradio import cognitive
 
+from gnuradio.cognitive.core.model import built_path
+
 ROOT = Path(__file__).parents[1]
 EXAMPLES = sorted((ROOT / "examples").glob("*.grc"))
+DENOISING = ROOT / "examples/denoise_file.grc"
 
 
 @pytest.fixture(autouse=True)
 def block_path(monkeypatch, tmp_path):
     monkeypatch.setenv("GRC_BLOCKS_PATH", str(ROOT / "grc"))
     monkeypatch.setenv("HOME", str(tmp_path))  # GRC keeps a cache there
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
 
 def code(path):
@@ -33,7 +38,7 @@ def test_the_python_file_is_what_grcc_makes(python, tmp_path, example):
     assert code(tmp_path / f"{example.stem}.py") == code(example.with_suffix(".py"))
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", sorted({*EXAMPLES} - {DENOISING}), ids=lambda path: path.stem)
 def test_an_example_runs_as_it_is_from_any_folder(python, model, example):
     expected = cognitive.classify(
         cognitive.open_recording(cognitive.EXAMPLE_RECORDING).read(), 20e6, model
@@ -45,6 +50,23 @@ def test_the_example_takes_a_users_file(python, model, scene, tmp_path):
     scene[0].tofile(tmp_path / "mine.cf32")
     result = python(ROOT / "examples/classify_file.py", "--file", "mine.cf32", "--rate", "20M")
     assert labels(result) == [v.label for v in cognitive.classify(scene[0], 20e6, model)]
+
+
+def test_the_denoising_example_runs_as_it_is(python, tmp_path):
+    tiny_models.fir(built_path("radiollm"))
+    result = python(DENOISING.with_suffix(".py"))
+    assert result.returncode == 0, result.stderr
+    iq = cognitive.open_recording(cognitive.EXAMPLE_NOISY_RECORDING).read()
+    assert (tmp_path / "denoised.cf32").read_bytes() == cognitive.denoise(iq).tobytes()
+
+
+def test_the_denoising_example_keeps_an_old_output(python, tmp_path):
+    model = tiny_models.fir(tmp_path / "fir.onnx")
+    (tmp_path / "old").write_text("precious")
+    options = "--recording", cognitive.EXAMPLE_RECORDING, "--model", model, "--output", "old"
+    result = python(DENOISING.with_suffix(".py"), *options)
+    assert result.returncode == 1 and "old already exists" in result.stderr
+    assert (tmp_path / "old").read_text() == "precious"
 
 
 def test_every_block_is_described_and_used_in_an_example():

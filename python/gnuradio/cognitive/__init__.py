@@ -21,6 +21,7 @@ _MODULES = {
     "rms_normalize": "blocks.native",
     "tprime_classifier": "blocks.tprime_classifier",
     "burst_classifier": "blocks.burst_classifier",
+    "radiollm_denoiser": "blocks.radiollm_denoiser",
     "recording_source": "blocks.recording_source",
     "classify": "core.classify",
     "denoise": "core.denoise",

@@ -17,7 +17,7 @@ WORK_DONE = -1
 _unfinished: set[object] = set()
 
 
-class GuardedBlock(gr.sync_block):
+class _Guard(gr.gateway.gateway_block):
     """If `process` raises, the flowgraph stops and the process will exit with status 1.
 
     A program that handles failures itself calls `raise_if_failed` after the flowgraph has ended.
@@ -44,7 +44,7 @@ class GuardedBlock(gr.sync_block):
     def process(self, input_items: list[Any], output_items: list[Any]) -> int:
         raise NotImplementedError
 
-    def work(self, input_items: list[Any], output_items: list[Any]) -> int:
+    def _guarded(self, input_items: list[Any], output_items: list[Any]) -> int:
         if self._error is None:
             try:
                 return self.process(input_items, output_items)
@@ -73,3 +73,15 @@ class GuardedBlock(gr.sync_block):
             built = issubclass(type(graph), gr.top_block) and "_impl" in vars(graph)
             if built and edge.search(graph.edge_list()):
                 graph.stop()
+
+
+class GuardedBlock(_Guard, gr.sync_block):
+    """`process` is its `work`."""
+
+    work = _Guard._guarded
+
+
+class GuardedGeneralBlock(_Guard, gr.basic_block):
+    """`process` is its `general_work`."""
+
+    general_work = _Guard._guarded

@@ -1,4 +1,4 @@
-"""Write generated Wi-Fi traffic at 20 MS/s as labelled SigMF."""
+"""Write generated Wi-Fi traffic, or one modulated signal, as labelled SigMF."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..core.errors import CognitiveError
 from ..core.labels import CLASSES, WIFI
-from . import options
+from . import generate_modulation, options
 
 if TYPE_CHECKING:
     from ..synth.scene import Air
@@ -25,20 +25,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--snr",
         type=options.between(float, -30, 45),
         metavar="DB",
-        help="of every burst, over the whole band (default: each station draws 10 to 35)",
+        help="of every burst, over the whole band (default: each station draws 10 to 35; "
+        "a modulation has 10)",
     )
+    options.add_seed(parser)
+    options.add_force(parser)
+
+    add = parser.add_argument_group("Wi-Fi, at 20 MS/s").add_argument
     add(
         "--labels",
         nargs="+",
         choices=CLASSES,
-        default=CLASSES,
         metavar="LABEL",
         help=f"of the data packets, from {', '.join(CLASSES)} (default: all)",
     )
     add(
         "--traffic",
         choices=[*_MEAN_GAPS, "steady", "idle"],
-        default="bursty",
         help="busy has almost no backoff; packed has almost no gaps; steady is one station's data "
         "(default: bursty)",
     )
@@ -48,8 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="none, rayleigh, tgn-b, tgn-d, tgn-e, tgax-b or tgax-d (default: all)",
     )
     add("--ideal", action="store_true", help="radios without impairments, and white noise")
-    options.add_seed(parser)
-    options.add_force(parser)
+    generate_modulation.add_arguments(parser.add_argument_group("One modulation, at 1 MS/s"))
 
 
 def write_air(path: str | Path, samples: int, air: Air, seed: int, force: bool) -> Path:
@@ -70,7 +72,7 @@ def write_air(path: str | Path, samples: int, air: Air, seed: int, force: bool) 
     return write_sigmf(path, chunks, SAMPLE_RATE, description, force=force)[1]
 
 
-def run(args: argparse.Namespace) -> None:
+def _write_wifi(args: argparse.Namespace) -> Path:
     from ..synth.channel import CHANNELS
     from ..synth.scene import Air
     from ..synth.units import SAMPLE_RATE
@@ -79,18 +81,26 @@ def run(args: argparse.Namespace) -> None:
         raise CognitiveError(
             f"There is no channel {args.channel!r}. Use one of {', '.join(CHANNELS)}."
         )
-    steady, labels = args.traffic == "steady", tuple(args.labels)
+    steady, labels = args.traffic == "steady", tuple(args.labels or CLASSES)
     if steady and not (labels := tuple(label for label in labels if label in WIFI)):
         raise CognitiveError("Steady traffic is Wi-Fi. Add one of its formats to --labels.")
     air = Air(
         snr_db=Air.snr_db if args.snr is None else (args.snr, args.snr),
         labels=() if args.traffic == "idle" else labels,
         channels=(args.channel,) if args.channel else CHANNELS,
-        mean_gap=_MEAN_GAPS.get(args.traffic, 0.0),
+        mean_gap=_MEAN_GAPS.get(args.traffic or "bursty", 0.0),
         packed=args.traffic == "packed",
         steady=steady,
         ideal=args.ideal,
         whole=not steady,
     )
-    meta = write_air(args.output, round(args.seconds * SAMPLE_RATE), air, args.seed, args.force)
+    return write_air(args.output, round(args.seconds * SAMPLE_RATE), air, args.seed, args.force)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.modulation:
+        options.refuse(args, ("labels", "traffic", "channel", "ideal"), "a modulation")
+    else:
+        options.refuse(args, generate_modulation.OPTIONS, "Wi-Fi traffic")
+    meta = (generate_modulation.write if args.modulation else _write_wifi)(args)
     print(f"Wrote {meta} and its samples.", file=sys.stderr)

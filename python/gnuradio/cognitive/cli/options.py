@@ -1,8 +1,7 @@
 """Options and argument types that several commands share."""
 
 import argparse
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from ..core.errors import CognitiveError
@@ -87,16 +86,30 @@ def add_window(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_paper_data(data: Any, hold_out: Any, verb: str) -> None:
-    """data and hold_out: the parser or group that takes each option."""
-    data.add_argument(
-        "--data", type=Path, metavar="FOLDER", help=f"{verb} the T-PRIME paper's released files"
-    )
-    hold_out.add_argument(
+def add_hold_out(parser: Any) -> None:
+    parser.add_argument(
         "--hold-out",
         metavar="ROOM",
-        help="with --data: the test set is this room-day, not the last fifth of each folder",
+        help="with T-PRIME's --data: test on this room-day, not the last fifth of each folder",
     )
+
+
+def add_backbone(parser: Any) -> None:
+    parser.add_argument(
+        "--backbone",
+        metavar="NAME_OR_FOLDER",
+        help="the language model, from the model hub or a folder (default: the weights' own, "
+        "or openai-community/gpt2)",
+    )
+
+
+def refuse(args: argparse.Namespace, keys: Iterable[str], job: str) -> None:
+    """An option that would do nothing is a mistake."""
+    for key in keys:
+        if (value := getattr(args, key)) is not None and value is not False and value != []:
+            raise CognitiveError(
+                f"--{key.replace('_', '-')} does not apply to {job}. Leave it out."
+            )
 
 
 def check_paper_data(args: argparse.Namespace) -> None:

@@ -50,3 +50,21 @@ def command(python):
     return lambda *arguments, **options: python(
         "-m", "gnuradio.cognitive.cli", *arguments, **options
     )
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    """A folder with a tiny language model, by family."""
+    import tiny_backbones
+
+    folder = tmp_path_factory.mktemp("backbones")
+    return {name: tiny_backbones.write(folder / name, name) for name in ("gpt2", "bert", "llama")}
+
+
+@pytest.fixture
+def main(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, in an empty folder. Gives (status, stdout, stderr)."""
+    from gnuradio.cognitive.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())

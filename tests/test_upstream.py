@@ -161,8 +161,8 @@ def test_overlap_captures_train_the_multi_label_variant_and_its_transfer_form(ru
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["train", "wifi-stream", "--overlap"], "--overlap is for T-PRIME"),
-        (["train", "resnet", "--transfer", "x"], "tprime-sm"),
+        (["train", "wifi-stream", "--overlap"], "--overlap does not apply"),
+        (["train", "resnet", "--transfer", "x"], "--transfer does not apply to resnet"),
         (["train", "tprime-sm", "--hold-out", "x"], "--data"),
         (["train", "tprime-sm", "--data", "nowhere"], "not a folder"),
         (["train", "tprime-sm", "--transfer", "nothing.pt"], "nothing.pt"),

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import CognitiveError
 from ..data import check_output, replacing
-from . import options
-from .report import table
+from . import frames, options
+from .report import section
 
 if TYPE_CHECKING:
     from ..core.model import Model
@@ -37,7 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_model(parser)
     options.add_window(parser)
-    options.add_paper_data(parser, parser, "score on the test split of")
+    add(
+        "--data",
+        type=Path,
+        metavar="PATH",
+        help="score on the test split of T-PRIME's files, or of a few-shot classifier's frames",
+    )
+    options.add_hold_out(parser)
+    frames.add_layout(parser)
     add("-o", "--output", type=Path, metavar="FOLDER", help=f"save {', '.join(_FILES)} there")
     add("--json", action="store_true", help="print the figures as one JSON object")
     add(
@@ -75,19 +82,16 @@ def _score_generated(args: argparse.Namespace, model: Model) -> dict[str, Score]
 def _print_paper_scores(args: argparse.Namespace, model: Model) -> None:
     from ..train.paper_scores import score_folder
 
-    if args.recordings or args.window or args.output:
-        raise CognitiveError("--data takes no RECORDING, --window or --output. Leave them out.")
     groups = score_folder(args.data, args.hold_out, model, args.seed)
     rows = {name: {k: v for k, v in row.items() if k != "classes"} for name, row in groups.items()}
-    print(json.dumps(groups) if args.json else _section("test set", rows))
+    print(json.dumps(groups) if args.json else section("test set", rows))
 
 
-def _section(corner: str, rows: dict[Any, dict[str, Any]]) -> str:
-    def cell(value: object) -> object:
-        return "-" if value is None else f"{value:.1%}" if isinstance(value, float) else value
+def _print_frame_scores(args: argparse.Namespace, model: Model) -> None:
+    from ..train.radiollm.scores import score_model
 
-    header = [corner, *(name.replace("_", " ") for name in next(iter(rows.values())))]
-    return table([header, *([name, *map(cell, row.values())] for name, row in rows.items())])
+    scores = score_model(model, frames.open_set(args.data, args))
+    print(json.dumps(scores) if args.json else frames.scores_text(scores))
 
 
 def _save(result: dict[str, Any], title: str, folder: Path) -> None:
@@ -112,7 +116,10 @@ def run(args: argparse.Namespace) -> None:
     options.check_paper_data(args)
     model = Model(args.model)
     if args.data:
-        _print_paper_scores(args, model)
+        if args.recordings or args.window or args.output:
+            raise CognitiveError("--data takes no RECORDING, --window or --output. Leave them out.")
+        few_shot = "shots" in model.contract.provenance
+        (_print_frame_scores if few_shot else _print_paper_scores)(args, model)
         return
     if args.output:
         args.output.mkdir(parents=True, exist_ok=True)
@@ -139,4 +146,4 @@ def run(args: argparse.Namespace) -> None:
         "label \\ verdict": result["confusion"],
         "SNR (dB)": result["snr_db"],
     }
-    print("\n\n".join(_section(corner, rows) for corner, rows in sections.items() if rows))
+    print("\n\n".join(section(corner, rows) for corner, rows in sections.items() if rows))

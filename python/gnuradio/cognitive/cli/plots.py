@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from scipy.signal import spectrogram
 
 from ..core.labels import CLASSES, N_OR_AC, NOISE
 from ..core.verdicts import Verdict
-from ..data import replacing
+from ..data.pictures import plain_text, save_figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = dict(
@@ -23,15 +22,9 @@ _COLOURS = dict(
         strict=True,
     )
 )
-_plain_text = rc_context({"text.parse_math": False})  # a label may hold a dollar sign
 
 
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as temporary:
-        figure.savefig(temporary, dpi=110, format="png")
-
-
-@_plain_text
+@plain_text
 def save_spectrogram(
     iq: NDArray[np.complex64], rate: float, verdicts: Sequence[Verdict], path: Path
 ) -> None:
@@ -74,10 +67,10 @@ def save_spectrogram(
     strip.legend(
         handles=handles, ncols=8, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False
     )
-    _save(figure, path)
+    save_figure(figure, path)
 
 
-@_plain_text
+@plain_text
 def save_confusion(confusion: dict[str, dict[str, int]], title: str, path: Path) -> None:
     answers = list(next(iter(confusion.values())))
     counts = np.array([list(row.values()) for row in confusion.values()])
@@ -91,10 +84,10 @@ def save_confusion(confusion: dict[str, dict[str, int]], title: str, path: Path)
     axes.set_xticks(range(len(answers)), answers, rotation=30, ha="right")
     axes.set_yticks(range(len(confusion)), list(confusion))
     axes.set(title=title, xlabel="Verdict", ylabel="Labelled as")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
-@_plain_text
+@plain_text
 def save_snr_curves(by_snr: dict[int, dict[str, Any]], title: str, path: Path) -> None:
     figure = Figure((7.5, 4.5), layout="constrained")
     axes = figure.subplots()
@@ -114,4 +107,4 @@ def save_snr_curves(by_snr: dict[int, dict[str, Any]], title: str, path: Path) -
     )
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
-    _save(figure, path)
+    save_figure(figure, path)

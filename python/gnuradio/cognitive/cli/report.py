@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..core.verdicts import Verdict
@@ -25,6 +25,14 @@ def table(rows: Sequence[Sequence[object]]) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in cells
     )
+
+
+def section(corner: str, rows: dict[Any, dict[str, Any]]) -> str:
+    def cell(value: object) -> object:
+        return "-" if value is None else f"{value:.1%}" if isinstance(value, float) else value
+
+    header = [corner, *(name.replace("_", " ") for name in next(iter(rows.values())))]
+    return table([header, *([name, *map(cell, row.values())] for name, row in rows.items())])
 
 
 @contextmanager

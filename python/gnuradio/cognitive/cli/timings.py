@@ -27,7 +27,7 @@ _AIRT_RATE = 31.25e6
 _SCENES, _SCENE_SAMPLES = 20, 200_000
 
 
-def _speed(samples: int, job: Callable[[], object], runs: int = 3) -> float:
+def speed(samples: int, job: Callable[[], object], runs: int = 3) -> float:
     """The best of a few runs, for the baseline and for us alike."""
     times = []
     for _ in range(runs):
@@ -37,10 +37,10 @@ def _speed(samples: int, job: Callable[[], object], runs: int = 3) -> float:
     return samples / min(times)
 
 
-def paper_pipeline() -> float | None:
+def paper_pipeline() -> dict[str, float]:
     """Normalise, infer, arg-max. The weights are random, which costs the same."""
     if not find_spec("torch"):
-        return None
+        return {}
     import torch
 
     from ..nets.tprime import LG, TPrime
@@ -54,7 +54,7 @@ def paper_pipeline() -> float | None:
         for window in windows:
             int(net(window / window.square().sum(-1).mean().sqrt()).argmax())
 
-    return _speed(windows.numel() // 2, job, runs=5)
+    return {"paper pipeline": speed(windows.numel() // 2, job, runs=5)}
 
 
 def _busy_air(seed: int) -> IQ:
@@ -66,10 +66,15 @@ def _busy_air(seed: int) -> IQ:
     return np.concatenate([unit_power(scene) for scene in scenes]) * np.float32(0.05)
 
 
+def own_command(*arguments: object) -> tuple[list[str], dict[str, str]]:
+    """The arguments and environment that run `gr-cognitive` from the same installation as ours."""
+    argv = [sys.executable, "-m", str(__package__), *map(str, arguments)]
+    return argv, os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
 def _command(path: Path, model: str) -> tuple[float, float]:
     """Runs `classify`. Returns the seconds to its first verdict and its peak memory in MB."""
-    argv = [sys.executable, "-m", __package__, "classify", str(path), "--json", f"--model={model}"]
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}  # the same installation as ours
+    argv, env = own_command("classify", path, "--json", f"--model={model}")
     started = time.perf_counter()
     with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         assert child.stdout and child.stderr
@@ -118,7 +123,7 @@ def _other_modes(folder: Path, iq: IQ, model: Model, seed: int) -> dict[str, flo
         jobs[f"flowgraph, {name}"] = partial(
             _flowgraph, folder / "20.cf32", SAMPLE_RATE, len(iq), Model(name)
         )
-    return {name: _speed(len(iq), job) for name, job in jobs.items()}
+    return {name: speed(len(iq), job) for name, job in jobs.items()}
 
 
 def measure_all(
@@ -138,21 +143,21 @@ def measure_all(
     runs: list[tuple[float, float]] = []
     part = max(repeats // 4, 1)
     speeds = {
-        "command, start-up included": _speed(
+        "command, start-up included": speed(
             repeats * len(iq), lambda: runs.append(_command(long_file, model_name))
         ),
-        "flowgraph with PDUs": _speed(
+        "flowgraph with PDUs": speed(
             part * len(iq),
             lambda: _flowgraph(folder / "20.cf32", SAMPLE_RATE, part * len(iq), model),
         ),
-        "flowgraph from 31.25 MS/s": _speed(
+        "flowgraph from 31.25 MS/s": speed(
             part * len(fast),
             lambda: _flowgraph(folder / "31.cf32", _AIRT_RATE, part * len(fast), model),
         ),
-        "Python": _speed(
+        "Python": speed(
             part * len(iq), lambda: list(classify_chunks(repeat(iq, part), SAMPLE_RATE, model))
         ),
-        "Python, 1 ms array": _speed(
+        "Python, 1 ms array": speed(
             len(short), lambda: classify(short, SAMPLE_RATE, model), runs=20
         ),
     }

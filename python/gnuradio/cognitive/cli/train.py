@@ -10,31 +10,52 @@ from pathlib import Path
 from ..core.errors import CognitiveError
 from ..data import check_output
 from ..train.networks import NETWORKS
-from . import options
+from . import frames, options
 
 _STREAM, _STREAM_STEPS = "wifi-stream", 45_000
+_GENERATED = Path("generated")
+
+_TPRIME = ("protocol", "data", "hold_out", "overlap", "transfer")
+_RADIOLLM = ("warm_steps", "batch", "shots", "start", "backbone", "top_k", "decoder", "parts")
+
+#: For each network, the options that it takes beyond those that all do.
+_TAKES: dict[str, tuple[str, ...]] = {
+    _STREAM: (),
+    **{name: _TPRIME if net.is_tprime else _TPRIME[:-1] for name, net in NETWORKS.items()},
+    "radiollm": ("protocol", "data", *frames.LAYOUT, *_RADIOLLM),
+    "mcldnn": ("data", *frames.LAYOUT, "shots"),
+    "pet-cgdnn": ("data", *frames.LAYOUT, "shots"),
+    "unet": ("protocol", "data", *frames.LAYOUT),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    names = [_STREAM, *NETWORKS]
-    parser.add_argument("network", choices=names, metavar="NETWORK", help=", ".join(names))
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: NETWORK.onnx)")
-    parser.add_argument(
+    add = parser.add_argument
+    add("network", choices=list(_TAKES), metavar="NETWORK", help=", ".join(_TAKES))
+    add("-o", "--output", type=Path, metavar="FILE", help="(default: NETWORK.onnx)")
+    add(
         "--steps",
         type=options.between(int, 1, 10**8),
         help="batches to learn from (default: as the shipped models, or the paper's epochs)",
     )
     options.add_seed(parser)
     options.add_force(parser)
-
-    group = parser.add_argument_group("T-PRIME and its baselines")
-    source = group.add_mutually_exclusive_group()
-    source.add_argument(
+    add(
         "--protocol",
         choices=["field", "paper"],
-        help="generate varied traffic, or the paper's rigid bursts (default: field)",
+        help="train for real use, or with the paper's quirks (default: field)",
     )
-    options.add_paper_data(source, group, "learn from")
+    add(
+        "--data",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="learn from a paper's released files, or any labelled frames; for pretraining, repeat "
+        "it for each set, of which one may be `generated` (default: generated signals)",
+    )
+
+    group = parser.add_argument_group("T-PRIME and its baselines")
+    options.add_hold_out(group)
     group.add_argument("--overlap", action="store_true", help="the multi-label variant")
     group.add_argument(
         "--transfer",
@@ -43,38 +64,92 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the multi-label variant's transfer form, on this checkpoint's frozen trunk",
     )
 
+    group = parser.add_argument_group("RadioLLM and its baselines")
+    add = group.add_argument
+    add(
+        "--shots",
+        type=options.between(float, 1e-6, 10**5),
+        metavar="N",
+        help="make a classifier from N frames of each class and SNR, or below 1 from that share",
+    )
+    frames.add_layout(group)
+    add(
+        "--start",
+        metavar="WEIGHTS",
+        help="a .safetensors file, radiollm or none (default: radiollm with --shots, else none)",
+    )
+    add(
+        "--warm-steps",
+        type=options.between(int, 0, 10**8),
+        metavar="N",
+        help="of the narrow first stage; 0 trains as the paper does, which needs a GPU",
+    )
+    add("--batch", type=options.between(int, 2, 10**4), metavar="N", help="frames in a full step")
+    options.add_backbone(group)
+    add("--top-k", type=options.between(int, 1, 100), metavar="K", help="anchors (default: 7)")
+    add("--decoder", choices=["transformer", "linear"], help="(default: transformer)")
+    add("--parts", type=options.between(int, 1, 100), metavar="N", help="files for the weights")
+
 
 def _check(args: argparse.Namespace) -> None:
-    given = [key for key in ("protocol", "data", "overlap", "transfer") if getattr(args, key)]
-    if args.network == _STREAM and given:
-        raise CognitiveError(f"--{given[0]} is for T-PRIME and its baselines. Leave it out.")
-    if args.transfer and not NETWORKS[args.network].is_tprime:
-        raise CognitiveError("--transfer is for tprime-sm and tprime-lg. Leave it out.")
+    some = (*_TPRIME, *frames.LAYOUT, *_RADIOLLM)
+    options.refuse(args, (key for key in some if key not in _TAKES[args.network]), args.network)
+    if len(args.data or ()) > 1 and (args.network in NETWORKS or args.shots):
+        raise CognitiveError("A classifier learns from one set. Give --data once.")
+    if args.network in NETWORKS and args.data and args.protocol:
+        raise CognitiveError("--protocol is for generated traffic. Leave it out with --data.")
+    if args.network in ("mcldnn", "pet-cgdnn") and not args.shots:
+        raise CognitiveError(f"{args.network} is a classifier. Add --shots, such as --shots 100.")
     options.check_paper_data(args)
+
+
+def _train_tprime(args: argparse.Namespace, output: Path, checkpoint: Path) -> None:
+    from ..train.window_model import Job, train
+
+    job = Job(
+        args.network,
+        args.seed,
+        args.steps,
+        args.protocol or "field",
+        args.overlap or bool(args.transfer),
+        args.transfer,
+        args.data and args.data[0],
+        args.hold_out,
+    )
+    train(job, output, checkpoint)
+
+
+def _train_radiollm(args: argparse.Namespace, output: Path) -> None:
+    from ..train.radiollm.job import Job, generated_for, train, weights_paths
+
+    given = {key: getattr(args, key) for key in ("seed", "steps", "protocol", *_RADIOLLM)}
+    job = Job(args.network, **{key: value for key, value in given.items() if value is not None})
+    paths = args.data or [_GENERATED]
+    if args.network == "radiollm":
+        if output.suffix == ".safetensors":
+            raise CognitiveError("--output names the ONNX file. The weights are put beside it.")
+        for path in weights_paths(job, output):
+            check_output(path, args.force, [*paths, args.start or ""])
+    data = [
+        generated_for(job, len(paths) == 1) if path == _GENERATED else frames.open_set(path, args)
+        for path in paths
+    ]
+    if scores := train(job, data, output):
+        print(frames.scores_text(scores))
 
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
     output = args.output or Path(f"{args.network}.onnx")
-    check_output(output, args.force, [args.transfer] if args.transfer else [])
+    check_output(output, args.force, filter(None, [args.transfer, args.start, *(args.data or ())]))
     checkpoint = output.with_name(f"{output.name}.checkpoint")
 
     if args.network == _STREAM:
         from ..train import feed, wifi_stream
 
         wifi_stream.train(feed.Recipe(args.seed, args.steps or _STREAM_STEPS), output, checkpoint)
+    elif args.network in NETWORKS:
+        _train_tprime(args, output, checkpoint)
     else:
-        from ..train.window_model import Job, train
-
-        job = Job(
-            args.network,
-            args.seed,
-            args.steps,
-            args.protocol or "field",
-            args.overlap or bool(args.transfer),
-            args.transfer,
-            args.data,
-            args.hold_out,
-        )
-        train(job, output, checkpoint)
+        _train_radiollm(args, output)
     print(f"Wrote {output}. It runs without the checkpoints beside it.", file=sys.stderr)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..data import replacing
+from ..data.pictures import save_figure
 from .curves import Curves
 
 # Okabe and Ito's colours, one for each family. Tuned settings and first halves are dashed.
@@ -22,11 +22,6 @@ _COLOURS = {
     "mcformer": "#CC79A7",
     "preamble": "#888888",
 }
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as temporary:
-        figure.savefig(temporary, dpi=100, format="png")
 
 
 def _draw(axes: Axes, snrs_db: Sequence[int], curves: dict[str, Any], title: str) -> None:
@@ -51,7 +46,7 @@ def save_means(
         means = {name: mean_curve(curves) for name, curves in models.items()}
         _draw(axes, snrs_db, means, f"{protocol.capitalize()} protocol, all channels (generated)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def save_channels(
@@ -67,7 +62,7 @@ def save_channels(
         )
     figure.suptitle(f"{protocol.capitalize()} protocol (generated)")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def save_bars(panels: dict[str, dict[str, dict[str, float]]], path: Path) -> None:
@@ -84,4 +79,4 @@ def save_bars(panels: dict[str, dict[str, dict[str, float]]], path: Path) -> Non
         axes.set_xticks(range(len(groups)), groups)
         axes.set_title(title)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.08), ncols=2, frameon=False)
-    _save(figure, path)
+    save_figure(figure, path)

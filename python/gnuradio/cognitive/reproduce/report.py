@@ -1,16 +1,15 @@
 """The study's results as one Markdown page, with the paper's figures beside ours."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..core.labels import NOISE
 from ..core.model import DEFAULT_MODEL
-from ..data import replacing
 from ..synth.field import SETTINGS
 from ..train.networks import NETWORKS
 from . import plots
+from .markdown import grid, table
 from .study import LG, Study
 
 # The paper's Tables VI (exact, single, AUC), VIII (without and with RMS) and IX (ms).
@@ -45,29 +44,6 @@ _LIFTED = {
 Results = dict[str, Any]
 
 
-def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    """Floats are shares, and show as per cent."""
-
-    def cell(value: object) -> str:
-        return (
-            "-"
-            if value is None
-            else f"{100 * value:.1f}"
-            if isinstance(value, float)
-            else str(value)
-        )
-
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(cell, line)) + " |" for line in lines)
-
-
-def _grid(corner: str, rows: Mapping[str, Mapping[str, Any]]) -> str:
-    columns = list(next(iter(rows.values())))
-    return _table(
-        [corner, *columns], ([name, *map(row.get, columns)] for name, row in rows.items())
-    )
-
-
 def _curves(results: Results) -> Iterator[str]:
     yield "## Accuracy against SNR (Fig. 4)"
     yield (
@@ -77,9 +53,9 @@ def _curves(results: Results) -> Iterator[str]:
     for protocol, models in results["curves"].items():
         yield f"### {protocol.capitalize()} protocol ([each channel](snr-{protocol}.png))"
         rows = ([name, *plots.mean_curve(curves)] for name, curves in models.items())
-        yield _table(["Model", *results["snrs_db"]], rows)
+        yield table(["Model", *results["snrs_db"]], rows)
     yield "### LG from the paper protocol at -10 dB, tested with one condition lifted"
-    yield _grid("Lifted", {_LIFTED[name]: row for name, row in results["conditions"].items()})
+    yield grid("Lifted", {_LIFTED[name]: row for name, row in results["conditions"].items()})
 
 
 def _duel(results: Results) -> Iterator[str]:
@@ -90,9 +66,9 @@ def _duel(results: Results) -> Iterator[str]:
         errors = {name: sum(1 - share for share in row.values()) for name, row in rows.items()}
         for name, row in rows.items():
             row["errors, of LG's"] = f"{errors[name] / max(errors[LG], 1e-9):.2f}"
-        yield _grid("Model", rows)
+        yield grid("Model", rows)
     yield f"Looks of `{DEFAULT_MODEL}` on steady traffic; SNR in dB."
-    yield _grid("Look (ms)", results["looks"])
+    yield grid("Look (ms)", results["looks"])
 
 
 def _overlap_rows(results: Results) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -110,7 +86,7 @@ def _overlaps(results: Results) -> Iterator[str]:
     rows = {"published, over the air": {name: scores(*row) for name, row in _OVERLAPS.items()}}
     for name, by in _overlap_rows(results):
         rows[name] = {s: scores(by[s]["exact"], by[s]["single"], by[s]["auc"]) for s in _OVERLAPS}
-    yield _grid("LG", rows)
+    yield grid("LG", rows)
     yield "Precision / recall."
     labels = list(results["overlaps"]["field"]["overlap"]["O1-25"]["classes"])
     lines = []
@@ -121,15 +97,15 @@ def _overlaps(results: Results) -> Iterator[str]:
         lines += [
             [setting, name, *(f"{p:.2f} / {r:.2f}" for p, r in row)] for name, row in pairs.items()
         ]
-    yield _table(["Setting", "LG", *labels], lines)
+    yield table(["Setting", "LG", *labels], lines)
     yield f"`{DEFAULT_MODEL}`: per cent of time with both named, nothing else, and both placed."
-    yield _grid("Setting", results["streams"])
+    yield grid("Setting", results["streams"])
 
 
 def _pipeline(results: Results) -> Iterator[str]:
     yield "## RMS normalisation (Table VIII)"
     rows = ([dbm, *_LEVELS[dbm], *row.values()] for dbm, row in results["levels"].items())
-    yield _table(
+    yield table(
         ["dBm", "Published, without", "Published, with", "Without", "By batch", "By window"], rows
     )
     yield "## Latency (Table IX)"
@@ -140,7 +116,7 @@ def _pipeline(results: Results) -> Iterator[str]:
     for name, row in results["latency"].items():
         *stages, examined = row.values()
         lines.append([name, *(f"{ms:.3f}" for ms in stages), float(examined)])
-    yield _table(
+    yield table(
         ["Pipeline", "Receive (ms)", "Process (ms)", "Infer (ms)", "Air examined (%)"], lines
     )
     yield "![Overlaps, normalisation and latency](tables.png)"
@@ -158,7 +134,7 @@ def _training(study: Study, results: Results) -> Iterator[str]:
         + [p.get("accuracy", {}).get(kind) for kind in ("float32", "int8")]
         for name, p in results["training"].items()
     )
-    yield _table(
+    yield table(
         ["Model", "Parameters", "Windows", "Epochs", "Held out, float32", "Held out, int8"], rows
     )
     if left_out := [name for name in NETWORKS if name not in study.size.steps]:
@@ -166,7 +142,7 @@ def _training(study: Study, results: Results) -> Iterator[str]:
     if results["captures"]:
         yield "## Recorded captures"
         yield "Per cent of labelled time."
-        yield _grid("Model", results["captures"])
+        yield grid("Model", results["captures"])
 
 
 def _bars(results: Results) -> dict[str, dict[str, dict[str, float]]]:
@@ -203,10 +179,4 @@ def write_report(study: Study, results: Results) -> Path:
         *_pipeline(results),
         *_training(study, results),
     ]
-    for name, text in (
-        ("results.json", json.dumps(results, indent=1)),
-        ("report.md", "\n\n".join(parts)),
-    ):
-        with replacing(folder / name) as temporary:
-            temporary.write_text(text + "\n", "utf-8")
-    return folder / "report.md"
+    return study.report(results, parts)

@@ -1,22 +1,13 @@
-"""A folder of trained models and results, each made once, so that a stopped study resumes."""
+"""The sizes of the T-PRIME study, and its models, each trained once."""
 
-import json
 import logging
-import zlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from ..core.errors import OutputError
 from ..core.model import DEFAULT_MODEL, Model
-from ..data import replacing
-from ..synth.units import Rng
-from ..train.curriculum import EVALUATION
 from ..train.networks import NETWORKS
 from ..train.window_model import Job, train
+from .results import Results
 
 logger = logging.getLogger(__name__)
 
@@ -61,34 +52,10 @@ SIZES = {
 }
 
 
-class Study:
+class Study(Results):
     def __init__(self, folder: Path, size: Size, seed: int) -> None:
-        self.folder, self.size, self.seed = folder, size, seed
-        self.default_model = Model(DEFAULT_MODEL)
-        mark, identity = folder / "results/study.json", {"size": size.name, "seed": seed}
-        if not mark.exists() and folder.is_dir() and any(folder.iterdir()):
-            raise OutputError(f"{folder} holds other files. Choose a new or empty --output.")
-        if (found := self.result("study", lambda _: identity)) != identity:
-            raise OutputError(
-                f"{folder} holds a study of {found}. Repeat its options, or change --output."
-            )
-
-    def result(self, name: str, measure: Callable[[Rng], Any]) -> Any:
-        """What `measure` gave, now or in an earlier run, as JSON holds it."""
-        path = self.folder / "results" / f"{name}.json"
-        if not path.exists():
-            logger.info("Measuring %s.", name)
-            text = json.dumps(measure(self.rng(name)), indent=1)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as temporary:
-                temporary.write_text(text, "utf-8")
-        try:
-            return json.loads(path.read_text("utf-8"))
-        except ValueError as error:
-            raise OutputError(f"{path} is damaged. Delete it, and run again.") from error
-
-    def rng(self, name: str) -> Rng:
-        return np.random.default_rng([self.seed, EVALUATION, zlib.crc32(name.encode())])
+        self.size, self.default_model = size, Model(DEFAULT_MODEL)
+        super().__init__(folder, seed, {"size": size.name})
 
     def checkpoint(self, protocol: str, name: str) -> Path:
         return self.folder / protocol / f"{name}.onnx.checkpoint"

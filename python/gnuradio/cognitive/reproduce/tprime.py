@@ -28,7 +28,7 @@ def _on_captures(
     study: Study, models: dict[str, Model], paths: Sequence[Path]
 ) -> dict[str, dict[str, Any]]:
     """By model and class, the share of labelled time that is right."""
-    look_ms = LOOK / study.default_model.contract.sample_rate * 1e3
+    look_ms = LOOK / study.default_model.contract.stated_rate * 1e3
     runs = {f"{DEFAULT_MODEL}, looks": (study.default_model, look_ms)}
     runs |= {name: (model, 0.0) for name, model in models.items()}
     scores = {}

@@ -74,7 +74,7 @@ def fit_thresholds(model: Model, seed: int, scenes: int) -> Thresholds:
             continue
         overlap = tuple(replace(network, whole=True) for network in air.overlap)
         iq, bursts = make_scene(samples, replace(air, whole=True, overlap=overlap), rng)
-        (batch,) = model_windows([iq], contract.sample_rate, contract, _SCENE_WINDOWS)
+        (batch,) = model_windows([iq], contract.stated_rate, contract, _SCENE_WINDOWS)
         energies = dsp.slot_energies(batch.iq, batch.gains, contract.slot)
         cases.append((bursts, model.run(batch.iq), energies))
 

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,24 @@ def muon_and_adam(
         torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, weight_decay=0, betas=(0.9, 0.98), fused=True),
     ]
+
+
+class Best:
+    """The weights with the lowest validation loss so far."""
+
+    def __init__(self) -> None:
+        self.state: dict[str, Any] = {"loss": float("inf"), "weights": None, "checks_since": 0}
+
+    def offer(self, loss: float, net: nn.Module) -> None:
+        self.state["checks_since"] += 1
+        if loss < self.state["loss"]:
+            self.state |= {"loss": loss, "weights": deepcopy(net.state_dict()), "checks_since": 0}
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.state
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.state = state
 
 
 @dataclass

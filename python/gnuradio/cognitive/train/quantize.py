@@ -77,7 +77,7 @@ def _covariances(model: onnx.ModelProto, names: list[str], windows: IQ) -> dict[
 def quantized(path: Path, windows: IQ) -> onnx.ModelProto:
     """windows: typical inputs. They fix the scales, so a window's result is free of its batch."""
     model = onnx.load(path)
-    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
+    tensors = {tensor.name: tensor for tensor in model.graph.initializer if len(tensor.dims) == 2}
     products = [node for node in model.graph.node if node.op_type in _PRODUCTS]
     large = [
         node

@@ -1,7 +1,6 @@
 """Train a window network on a fixed set of windows, by the T-PRIME paper's recipe."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -25,24 +24,6 @@ class WindowSet(Protocol):
     def size(self) -> int: ...
     def draw(self, count: int, rng: Rng) -> Examples: ...
     def validation(self, count: int) -> Examples: ...
-
-
-class _Best:
-    """The weights with the lowest validation loss so far."""
-
-    def __init__(self) -> None:
-        self.state: dict[str, Any] = {"loss": float("inf"), "weights": None, "checks_since": 0}
-
-    def offer(self, loss: float, net: nn.Module) -> None:
-        self.state["checks_since"] += 1
-        if loss < self.state["loss"]:
-            self.state = {"loss": loss, "weights": deepcopy(net.state_dict()), "checks_since": 0}
-
-    def state_dict(self) -> dict[str, Any]:
-        return self.state
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.state = state
 
 
 def epoch_steps(network: Network, examples: WindowSet) -> int:
@@ -70,7 +51,7 @@ def fit_set(
     adam = torch.optim.Adam(net.parameters(), rate, fused=True)
     plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(adam, factor=0.1, patience=10, min_lr=1e-5)
     count = min(_VALIDATION_SAMPLES // network.window, 2048, steps * network.batch // 8 + 1)
-    held_out, best = loop.tensors(examples.validation(count)), _Best()
+    held_out, best = loop.tensors(examples.validation(count)), loop.Best()
     period = max(min(epoch_steps(network, examples), steps // 5), 1)
 
     def loss(iq: Tensor, classes: Tensor) -> Tensor:

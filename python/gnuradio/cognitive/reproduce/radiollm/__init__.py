@@ -1,0 +1,1 @@
+"""The RadioLLM paper's experiments."""

@@ -1,0 +1,1 @@
+"""Pretraining, fine-tuning, storing and exporting RadioLLM."""

@@ -1,0 +1,112 @@
+"""A denoiser or a frame classifier as an ONNX file, checked against torch."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from ...core.contract import DENOISER, Contract, denoiser_contract, frame_contract
+from ...core.model import DENOISED, INPUT, OUTPUT, Model
+from ...data import replacing
+from ...nets.radiollm.design import inner_length
+from ...nets.radiollm.model import RadioLLM
+from ...synth import link
+from ...synth.modulations import MODULATIONS
+from ...synth.units import IQ
+from .. import export
+from ..curriculum import CALIBRATION
+from ..quantize import quantized
+from . import sets, tasks
+from .weights import Weights
+
+logger = logging.getLogger(__name__)
+
+_CHECKED, _CALIBRATED = 1 << 12, 1 << 15  # samples
+_INT8_LIMIT = 0.05  # RMS, of unit-power samples or of probabilities
+
+
+def contract_for(
+    name: str, length: int, labels: tuple[str, ...], rate: float | None, provenance: dict[str, Any]
+) -> Contract:
+    provenance, batch = provenance | export.VERSIONS, max(2048 // length, 1)
+    if labels:
+        return frame_contract(name, length, labels, rate, provenance, batch)
+    window = inner_length(length)
+    return denoiser_contract(name, window, min(8, window // 4), provenance, batch)
+
+
+def typical_frames(length: int) -> IQ:
+    """Generated, from nearly all noise to nearly none."""
+    rng = np.random.default_rng([0, CALIBRATION])
+    names = np.resize(MODULATIONS, max((_CHECKED + _CALIBRATED) // length, 8))
+    links = (replace(link.draw_link(rng), snr_db=rng.uniform(-10, 30)) for _ in names)
+    frames = [link.receive(n, length, path, rng)[0] for n, path in zip(names, links, strict=True)]
+    return sets.at_unit_power(np.array(frames))
+
+
+def _answer(net: nn.Module, contract: Contract, iq: Tensor) -> Tensor:
+    out: Tensor = net(iq)
+    return out if contract.kind == DENOISER else out.softmax(1)
+
+
+def _folded(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
+    """With all that does not depend on the input worked out, such as the anchors' keys."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath, options.log_severity_level = str(path), 3
+    onnxruntime.InferenceSession(
+        model.SerializeToString(),
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=["MatMulAddFusion", "LayerNormFusionL1"],
+    )
+    return export.as_model(onnx.load(path).graph)
+
+
+def write(net: nn.Module, contract: Contract, frames: IQ, path: Path, int8: bool = False) -> None:
+    """frames: typical inputs. int8 is kept only if it stays close to torch."""
+    count = max(min(_CHECKED // contract.window, len(frames) // 2), 2)
+    checked = tasks.pairs(frames[:count])
+    with torch.no_grad():
+        expected = _answer(net.eval(), contract, checked).numpy()
+    if isinstance(net, RadioLLM):
+        net.freeze()
+
+    def differences() -> NDArray[np.float32]:
+        got = Model(temporary).run(frames[:count]).view(np.float32).reshape(expected.shape)
+        return np.asarray(got - expected)
+
+    name = DENOISED if contract.kind == DENOISER else OUTPUT
+    graph = export.trace(lambda iq: _answer(net, contract, iq), {INPUT: checked[:2]}, [name], net)
+    with replacing(path) as temporary:
+        model = _folded(export.as_model(graph), temporary)
+        del graph
+        export.save(model, contract, temporary)
+        notes = {"float32": export.check_difference(float(np.abs(differences()).max()))}
+        if int8:
+            small = quantized(temporary, frames[count:] if len(frames) > count else frames)
+            export.save(small, contract, temporary)
+            if (error := float(np.sqrt(np.square(differences()).mean()))) < _INT8_LIMIT:
+                model, notes["int8_rms"] = small, error
+            else:
+                logger.info("In 8 bits it would be %.2g from torch, so it stays in float32.", error)
+        provenance = contract.provenance | {"difference_from_torch": notes}
+        export.save(model, replace(contract, provenance=provenance), temporary)
+
+
+def build(weights: Weights, path: Path, frames: IQ | None = None, int8: bool = True) -> None:
+    """Join the weights with their language model, in export mode."""
+    design = replace(weights.design, export_mode=True)
+    rate = weights.provenance.get("sample_rate")
+    contract = contract_for(
+        "radiollm", design.sources[0].length, design.labels, rate, weights.provenance
+    )
+    frames = typical_frames(contract.window) if frames is None else frames
+    write(weights.network(design), contract, frames, path, int8)

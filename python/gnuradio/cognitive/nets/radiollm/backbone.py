@@ -31,6 +31,7 @@ def _load(name: str, pretrained: bool) -> tuple[Any, Any]:
     if getattr(config, "activation_function", None) == "gelu_new":
         config.activation_function = "gelu_pytorch_tanh"  # the same function, in one pass
     options: dict[str, Any] = {"dtype": torch.float32, "trust_remote_code": False}
+    options["attn_implementation"] = "eager"  # it exports, and on few tokens it is the fastest
     if config.model_type == "bert":
         options["add_pooling_layer"] = False
     if pretrained:
@@ -152,9 +153,10 @@ class Backbone(nn.Module):
         """A causal model reads each distinct prefix once, and nothing depends on its end token."""
         which: Tensor | slice = slice(None)
         if len(prefix) > 1:
-            distinct, which = prefix.detach().unique(dim=0, return_inverse=True)
-            rows = torch.arange(len(prefix), device=which.device)
-            prefix = prefix[rows.new_zeros(len(distinct)).scatter_reduce(0, which, rows, "amax")]
+            distinct, inverse = prefix.detach().unique(dim=0, return_inverse=True)
+            rows = torch.arange(len(prefix), device=prefix.device)
+            examples = rows.new_zeros(len(distinct)).scatter_reduce(0, inverse, rows, "amax")
+            prefix, which = prefix[examples], inverse  # `distinct` itself has no gradient
         cache = self._remember(prefix) if self._kept is None else copy.copy(self._kept)
         cache.layers = [copy.copy(layer) for layer in cache.layers]
         for layer in cache.layers:
@@ -174,5 +176,4 @@ class Backbone(nn.Module):
             for module in self.model.modules():
                 if isinstance(module, peft.tuners.lora.LoraLayer):
                     module.merge()
-        self.model.set_attn_implementation("eager")
         self._kept = self._remember(prefix) if self.causal else None

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ...core.contract import DENOISER, Contract, denoiser_contract, frame_contract
+from ...core.errors import RecordingError
 from ...core.model import DENOISED, INPUT, OUTPUT, Model
 from ...data import replacing
 from ...nets.radiollm.design import inner_length
@@ -29,17 +30,20 @@ from .weights import Weights
 logger = logging.getLogger(__name__)
 
 _CHECKED, _CALIBRATED = 1 << 12, 1 << 15  # samples
-_INT8_LIMIT = 0.05  # RMS, of unit-power samples or of probabilities
+_INT8_LIMIT = 0.05  # of the output's own size
 
 
 def contract_for(
     name: str, length: int, labels: tuple[str, ...], rate: float | None, provenance: dict[str, Any]
 ) -> Contract:
     provenance, batch = provenance | export.VERSIONS, max(2048 // length, 1)
-    if labels:
+    if not labels:
+        window = inner_length(length)
+        return denoiser_contract(name, window, min(8, window // 4), provenance, batch)
+    try:
         return frame_contract(name, length, labels, rate, provenance, batch)
-    window = inner_length(length)
-    return denoiser_contract(name, window, min(8, window // 4), provenance, batch)
+    except ValueError as error:
+        raise RecordingError(f"These frames make no classifier: {error}. Check the set.") from error
 
 
 def typical_frames(length: int) -> IQ:
@@ -93,10 +97,14 @@ def write(net: nn.Module, contract: Contract, frames: IQ, path: Path, int8: bool
         if int8:
             small = quantized(temporary, frames[count:] if len(frames) > count else frames)
             export.save(small, contract, temporary)
-            if (error := float(np.sqrt(np.square(differences()).mean()))) < _INT8_LIMIT:
-                model, notes["int8_rms"] = small, error
+            if (
+                error := float(np.linalg.norm(differences()) / np.linalg.norm(expected))
+            ) < _INT8_LIMIT:
+                model, notes["int8_relative"] = small, error
             else:
-                logger.info("In 8 bits it would be %.2g from torch, so it stays in float32.", error)
+                logger.info(
+                    "In 8 bits it would be %.0f%% off, so it stays in float32.", 100 * error
+                )
         provenance = contract.provenance | {"difference_from_torch": notes}
         export.save(model, replace(contract, provenance=provenance), temporary)
 

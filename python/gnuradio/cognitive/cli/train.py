@@ -16,7 +16,10 @@ _STREAM, _STREAM_STEPS = "wifi-stream", 45_000
 _GENERATED = Path("generated")
 
 _TPRIME = ("protocol", "data", "hold_out", "overlap", "transfer")
-_RADIOLLM = ("warm_steps", "batch", "shots", "start", "backbone", "top_k", "decoder", "parts")
+_RADIOLLM = (
+    *("warm_steps", "batch", "shots", "start", "parts"),
+    *("backbone", "top_k", "decoder", "standardised_hfe"),
+)
 
 #: For each network, the options that it takes beyond those that all do.
 _TAKES: dict[str, tuple[str, ...]] = {
@@ -88,6 +91,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_backbone(group)
     add("--top-k", type=options.between(int, 1, 100), metavar="K", help="anchors (default: 7)")
     add("--decoder", choices=["transformer", "linear"], help="(default: transformer)")
+    add("--standardised-hfe", action="store_true", help="as the authors' code; it denoises worse")
     add("--parts", type=options.between(int, 1, 100), metavar="N", help="files for the weights")
 
 

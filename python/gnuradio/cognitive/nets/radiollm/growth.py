@@ -1,4 +1,4 @@
-"""Between a full network and a narrow one that computes the same, and learns 20 times faster.
+"""Between a full network and a narrow one that computes the same, and learns 25 times faster.
 
 Each wide feature is a copy of a narrow one, and each weight is shared out among the copies that it
 reads (HyperCloning; Samragh et al., 2024). The narrow network has no backbone.

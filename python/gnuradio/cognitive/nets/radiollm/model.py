@@ -165,7 +165,9 @@ class RadioLLM(nn.Module):
         length = int(iq.shape[1])
         if visible is not None:
             standard = torch.where(visible[..., None], whole, self.hidden_value[:length])
-        x = self._encode(standard, standard, whole, source, DENOISE if visible is None else RECOVER)
+        # A standardised frame has lost its carrier: a steady one in noise looks like noise alone.
+        detail = standard * deviation + mean if self.design.raw_hfe else standard
+        x = self._encode(standard, detail, whole, source, DENOISE if visible is None else RECOVER)
         count, width = int(x.shape[1]), self.design.width
         if self.design.decoder == "transformer":
             x = self.decoder(x.reshape(-1, 2 * count, width), sparse=not self.design.export_mode)

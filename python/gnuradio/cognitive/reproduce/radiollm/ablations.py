@@ -30,6 +30,9 @@ def score(study: Study, name: str, seed: int) -> dict[str, Any]:
 def table(study: Study) -> dict[str, list[dict[str, Any]]]:
     """By variant, a score for each seed."""
     return {
-        name: [score(study, name, seed) for seed in study.seeds(study.sets[0], variant.repeated)]
-        for name, variant in study.plan.variants.items()
+        name: [
+            score(study, name, seed)
+            for seed in study.seeds(study.sets[0], study.plan.variant_seeds)
+        ]
+        for name in study.plan.variants
     }

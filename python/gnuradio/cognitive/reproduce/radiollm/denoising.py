@@ -74,8 +74,9 @@ def _filters(study: Study, frames: FrameSet, _: Rng) -> dict[str, Any]:
 def _unet(study: Study, frames: FrameSet, _: Rng) -> dict[str, Any]:
     """On as many frames as RadioLLM sees of this set."""
     test, lesson = trial(study, frames), Restoring([frames], tasks.PAPER, study.seed)
+    steps = sum(study.plan.adapt.times(study.share(frames)))
     with study.checkpoints(study.key(frames, "unet")) as checkpoints:
-        net = fit_unet(lesson, study.seed, sum(study.plan.adapt), checkpoints.full)
+        net = fit_unet(lesson, study.seed, steps, checkpoints.full)
         return {"U-Net": test.score(runner(net)(test.noisy))}
 
 

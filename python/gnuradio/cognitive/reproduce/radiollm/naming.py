@@ -12,7 +12,6 @@ from ...train.radiollm import few_shot, scores, sets
 from ...train.radiollm.running import runner
 from ...train.radiollm.stages import Budget
 from ...train.radiollm.weights import Weights
-from .plan import Steps
 from .study import Study
 
 RADIOLLM = "radiollm"
@@ -47,10 +46,9 @@ def _measure(
     plan, lesson = study.plan, few_shot.Naming(frames, shots, seed)
     whole = shots == max(plan.shots)
     tested = plan.tested if whole and frames is study.sets[0] else plan.sampled
-    share = (shots / max(plan.shots)) ** 0.5
+    share = study.share(frames) * (shots / max(plan.shots)) ** 0.5
     if network == RADIOLLM:
-        steps = Steps(*(max(round(count * share), 1) for count in plan.tune))
-        budget = study.budget(seed, steps)
+        budget = study.budget(seed, plan.tune.times(share))
         score = tuned_score(study, key, study.adapted(frames), lesson, budget, tested)
         seen = sum(budget.frames.values())
     else:
@@ -74,7 +72,7 @@ def curves(study: Study, frames: FrameSet) -> dict[str, dict[int, list[dict[str,
         network: {
             shots: [
                 score(study, frames, network, shots, seed)
-                for seed in study.seeds(frames, shots == most)
+                for seed in study.seeds(frames, study.plan.seeds if shots == most else 1)
             ]
             for shots in (study.plan.shots if frames is study.sets[0] else [most])
         }

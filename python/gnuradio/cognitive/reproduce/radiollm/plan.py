@@ -11,13 +11,15 @@ class Steps(NamedTuple):
     warm: int  # of 64 frames, by the narrow network
     full: int
 
+    def times(self, share: float) -> "Steps":
+        return Steps(*(max(round(count * share), 1) for count in self))
+
 
 @dataclass(frozen=True)
 class Variant:
     design: dict[str, Any] = field(default_factory=dict)  # what differs from the paper's
     sets: tuple[str, ...] = ("own",)  # to pretrain on: the set that is scored, and "generated"
     cold: bool = False  # no narrow stage, so the backbone acts at full strength from the start
-    repeated: bool = False  # for every seed
 
 
 def variants(bert: str, llama: str) -> dict[str, Variant]:
@@ -27,8 +29,9 @@ def variants(bert: str, llama: str) -> dict[str, Variant]:
         "no backbone": {"backbone": NO_BACKBONE},
     }
     return {
-        **{name: Variant(design, repeated=True) for name, design in backbones.items()},
+        **{name: Variant(design) for name, design in backbones.items()},
         **{f"{name}, cold": Variant(design, cold=True) for name, design in backbones.items()},
+        "standardised HFE": Variant({"raw_hfe": False}),
         "HPTR only": Variant({"faf": False}),
         "linear decoder": Variant({"decoder": "linear"}),
         "no pretraining": Variant(sets=()),
@@ -46,7 +49,7 @@ def variants(bert: str, llama: str) -> dict[str, Variant]:
 @dataclass(frozen=True)
 class Plan:
     name: str
-    seeds: int  # for the largest number of shots, and the repeated variants
+    seeds: int  # for the largest number of shots
     shots: tuple[int, ...]
     adapt: Steps  # further pretraining of the shipped weights, on the set
     tune: Steps  # at the largest number of shots; fewer take fewer
@@ -57,6 +60,8 @@ class Plan:
     tested: int  # frames, at the largest number of shots
     sampled: int  # frames, in every other test
     batch: int = 32
+    variant_seeds: int = 1
+    lesser_share: float = 0.3  # of the steps, for each set after the first
     start: str = DEFAULT_DENOISER
     backbone: str = GPT2
     variants: dict[str, Variant] = field(
@@ -98,6 +103,8 @@ PLANS = {
             tested=10**6,
             sampled=20_000,
             batch=256,
+            variant_seeds=3,
+            lesser_share=1,
         ),
     )
 }

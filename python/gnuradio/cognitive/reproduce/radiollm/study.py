@@ -39,9 +39,12 @@ class Study(Results):
     def key(self, frames: FrameSet, *words: object) -> str:
         return " ".join([f"set-{self.sets.index(frames) + 1}", *map(str, words)])
 
-    def seeds(self, frames: FrameSet, repeated: bool) -> range:
-        count = self.plan.seeds if repeated and frames is self.sets[0] else 1
-        return range(self.seed, self.seed + count)
+    def seeds(self, frames: FrameSet, count: int) -> range:
+        return range(self.seed, self.seed + (count if frames is self.sets[0] else 1))
+
+    def share(self, frames: FrameSet) -> float:
+        """Of the plan's steps."""
+        return 1 if frames is self.sets[0] else self.plan.lesser_share
 
     def budget(self, seed: int, steps: Steps, cold: bool = False) -> Budget:
         if cold:
@@ -69,11 +72,15 @@ class Study(Results):
 
         def train(checkpoints: Checkpoints) -> RadioLLM:
             start = weights.load(self.plan.start)
-            net = start.network(
-                replace(start.design, sources=(sets.source(frames),), export_mode=False)
-            )
+            design = replace(start.design, export_mode=False, raw_hfe=True)
+            net = start.network(replace(design, sources=(sets.source(frames),)))
             lesson = Restoring([frames], tasks.PAPER, self.seed)
-            pretrain(net, lesson, self.budget(self.seed, self.plan.adapt), checkpoints)
+            pretrain(
+                net,
+                lesson,
+                self.budget(self.seed, self.plan.adapt.times(self.share(frames))),
+                checkpoints,
+            )
             return net
 
         return self._stored(self.key(frames, "adapted"), train)

@@ -49,12 +49,27 @@ def _cosine(progress: float) -> float:
     return (1 + math.cos(math.pi * progress)) / 2
 
 
+@torch.no_grad()
+def _favour_hfe(net: RadioLLM) -> None:
+    """Flatten the fusion, and turn the patches' own tokens down.
+
+    Denoising leaves those tokens a loud copy of the waveform, which hides the class in a mean.
+    """
+    patches = net.reprogramming.output if net.design.hptr else net.projection
+    for layer, share in ((net.fusion.query, 0.01), (patches, 0.03)):
+        assert isinstance(layer, nn.Linear)
+        layer.weight *= share
+        layer.bias.zero_()
+
+
 def fine_tune(
     net: RadioLLM, lesson: Naming, budget: stages.Budget, checkpoints: stages.Checkpoints
 ) -> None:
     """As in the authors' code, the language model and its adapters stay as they are."""
     if net.backbone:
         net.backbone.model.requires_grad_(False)
+    if budget.warm_steps and net.design.grown and net.design.faf:
+        _favour_hfe(net)
     adam = {"betas": (0.9, 0.95), "weight_decay": 0.3}
     stages.learn(net, lesson, budget, checkpoints, adam, _cosine)
 

@@ -42,6 +42,7 @@ class Job:
     backbone: str | None = None
     top_k: int | None = None
     decoder: str | None = None
+    standardised_hfe: bool = False
     parts: int = 1
 
 
@@ -59,6 +60,7 @@ def _network(job: Job, data: Sequence[FrameSet]) -> tuple[RadioLLM, dict[str, An
         "sources": tuple(map(sets.source, data)),
         "labels": data[0].labels if job.shots else (),
         "export_mode": tasks.PROTOCOLS[job.protocol].export_mode,
+        "raw_hfe": not job.standardised_hfe,
     }
     fields |= {key: value for key in ("backbone", "top_k") if (value := getattr(job, key))}
     dropout = (0.1 if job.shots else 0.2) * (job.warm_steps == 0)

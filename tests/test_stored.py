@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from gnuradio import cognitive
@@ -10,10 +11,13 @@ from gnuradio import cognitive
 from gnuradio.cognitive.core.labels import WIFI
 from gnuradio.cognitive.nets.wifi_stream import Shape
 from gnuradio.cognitive.train.feed import Recipe
+from gnuradio.cognitive.train.radiollm import weights
 from gnuradio.cognitive.train.scoring import score
 from gnuradio.cognitive.train.stream_fit import fit_stream
 
 STORED = Path(__file__).parent / "stored"
+RECIPE = Recipe(0, 4, batch=4, shard_windows=4, steps_a_round=2, pool_shards=2)
+SHAPE = Shape(width=8, hidden=8, head_size=4, layers=1)
 
 
 def test_a_format_1_model_still_names_bursts(scene):
@@ -28,8 +32,29 @@ def test_a_format_1_model_still_names_bursts(scene):
 def test_a_format_1_checkpoint_resumes_from_its_weights(tmp_path):
     path = Path(shutil.copy(STORED / "checkpoint-format-1", tmp_path))
     before = torch.load(path)["states"][0]["head.weight"]
-    recipe = Recipe(0, 4, batch=4, shard_windows=4, steps_a_round=2, pool_shards=2)
-    net = fit_stream(recipe, Shape(width=8, hidden=8, head_size=4, layers=1), path)
+    net = fit_stream(RECIPE, SHAPE, path)
     assert 0 < (net.head.weight[: len(before)] - before).abs().max() < 0.01
     saved = torch.load(path)
     assert (saved["identity"]["format"], saved["states"][2]["state"][0]["step"]) == (2, 4)
+
+
+def test_a_format_2_checkpoint_resumes_from_its_weights(tmp_path):
+    path = Path(shutil.copy(STORED / "checkpoint-format-2", tmp_path))
+    before = torch.load(path)["states"][0]["head.weight"]
+    net = fit_stream(RECIPE, SHAPE, path)
+    assert 0 < (net.head.weight - before).abs().max() < 0.01
+
+
+def test_a_format_3_denoiser_still_filters():
+    iq = np.resize(np.complex64([2, 0]), 1000)
+    assert cognitive.denoise(iq, STORED / "denoiser-format-3.onnx")[1:-1] == pytest.approx(
+        1, abs=0.01
+    )
+
+
+def test_format_1_weights_give_the_answer_that_they_gave():
+    iq = torch.sin(torch.arange(32.0)).view(1, 16, 2)
+    got = weights.load(STORED / "weights-format-1.safetensors").network()(iq)
+    assert got[0, ::5, 0].tolist() == pytest.approx(
+        [-0.01391, -0.08391, -0.11411, 0.00183], abs=1e-4
+    )

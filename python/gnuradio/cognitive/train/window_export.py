@@ -1,6 +1,7 @@
 """A network that names whole windows, as an ONNX file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..core.contract import MULTI_LABEL, SINGLE_LABEL, Contract, Normalization
+from ..core.contract import MULTI_LABEL, SINGLE_LABEL, Contract, Normalization, frame_contract
 from ..core.model import INPUT, OUTPUT, Model
 from ..synth.units import IQ, SAMPLE_RATE
 from . import export
@@ -23,20 +24,9 @@ def window_contract(
     normalization: Normalization,
     provenance: dict[str, Any],
 ) -> Contract:
-    return Contract(
-        name=name,
-        sample_rate=SAMPLE_RATE,
-        min_sample_rate=18e6,
-        window=window,
-        hop=window,
-        context=0,
-        token=window,
-        slot=window,
-        labels=tuple(labels),
-        normalization=normalization,
-        provenance=provenance | export.VERSIONS,
-        kind=MULTI_LABEL if multi_label else SINGLE_LABEL,
-    )
+    plain = frame_contract(name, window, labels, SAMPLE_RATE, provenance | export.VERSIONS, batch=0)
+    kind = MULTI_LABEL if multi_label else SINGLE_LABEL
+    return replace(plain, min_sample_rate=18e6, normalization=normalization, kind=kind)
 
 
 def _pairs(windows: IQ) -> Tensor:

@@ -42,7 +42,7 @@ class Design:
     hptr: bool = True  # False: a linear projection of the patches, behind the whole text prompt
     text_prompt: bool = False  # the whole text, even with HPTR
     faf: bool = True
-    raw_hfe: bool = True  # as the paper says; False gives HFE standardised frames, as its code does
+    raw_hfe: bool = True  # as the paper says; False rescales HFE's frames, as its code does
     top_k: int = 7
     decoder: str = DECODERS[0]
     labels: tuple[str, ...] = ()  # a classifier has these in place of a decoder

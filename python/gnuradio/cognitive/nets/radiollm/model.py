@@ -1,4 +1,4 @@
-"""The whole network. Frames are (batch, length, 2), at any level."""
+"""The whole network. Frames are (batch, length, 2), at unit power."""
 
 from dataclasses import replace
 from functools import cache
@@ -177,11 +177,12 @@ class RadioLLM(nn.Module):
 
     def _classify(self, iq: Tensor) -> Tensor:
         iq = at_inner_length(iq).float()
-        low, high = iq.amin((1, 2), keepdim=True), iq.amax((1, 2), keepdim=True)
-        scaled = 2 * (iq - low) / (high - low + 1e-20) - 1
-        mean, deviation = _moments(scaled)
-        standard = (scaled - mean) / deviation
-        x = self._encode(standard, scaled, standard, 0, CLASSIFY)
+        if not self.design.raw_hfe:
+            low, high = iq.amin((1, 2), keepdim=True), iq.amax((1, 2), keepdim=True)
+            iq = 2 * (iq - low) / (high - low + 1e-20) - 1
+        mean, deviation = _moments(iq)
+        standard = (iq - mean) / deviation
+        x = self._encode(standard, iq, standard, 0, CLASSIFY)
         pooled = x.mean(1).reshape(-1, 2, self.design.width).transpose(1, 2)
         logits: Tensor = self.head(pooled.flatten(1))
         return logits.float()

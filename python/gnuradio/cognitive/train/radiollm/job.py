@@ -89,7 +89,7 @@ def _budget(job: Job, examples: int) -> stages.Budget:
         steps = job.steps or stages.PAPER_EPOCHS * -(-examples // batch)
         return stages.Budget(job.seed, 0, steps, batch)
     warm, steps = (
-        (min(max(20 * round(examples**0.5), 200), 2500), 60) if job.shots else (20_000, 600)
+        (min(max(40 * round(examples**0.5), 200), 5000), 40) if job.shots else (20_000, 600)
     )
     return stages.Budget(job.seed, job.warm_steps or warm, job.steps or steps, job.batch or 32)
 

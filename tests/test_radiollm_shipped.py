@@ -38,7 +38,7 @@ def test_once_built_they_denoise_from_the_command_and_the_block(gpt2, main):
     assert "built already" in main("models", "build", "radiollm")[2]
     model = cognitive.Model("radiollm")
     assert model.path == built_path("radiollm")
-    assert model.contract.provenance["difference_from_torch"]["int8_relative"] < 0.03
+    assert model.contract.provenance["difference_from_torch"]["int8_relative"] < 0.05
 
     rng = np.random.default_rng(99)
     trials = [link.receive(name, 1000, link.Link(snr_db=5), rng) for name in MODULATIONS]

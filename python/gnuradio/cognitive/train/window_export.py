@@ -29,8 +29,8 @@ def window_contract(
     return replace(plain, min_sample_rate=18e6, normalization=normalization, kind=kind)
 
 
-def _pairs(windows: IQ) -> Tensor:
-    return torch.view_as_real(torch.from_numpy(windows))
+def pairs(windows: IQ) -> Tensor:
+    return torch.view_as_real(torch.from_numpy(np.ascontiguousarray(windows)))
 
 
 def _activate(logits: Tensor, multi_label: bool) -> Tensor:
@@ -40,12 +40,12 @@ def _activate(logits: Tensor, multi_label: bool) -> Tensor:
 @torch.inference_mode()
 def probabilities(net: nn.Module, windows: IQ, multi_label: bool = False) -> NDArray[np.float32]:
     """By torch, from a network that is set to evaluate."""
-    return _activate(torch.cat(list(map(net, _pairs(windows).split(16)))), multi_label).numpy()
+    return _activate(torch.cat(list(map(net, pairs(windows).split(16)))), multi_label).numpy()
 
 
 def save_float(net: nn.Module, contract: Contract, windows: IQ, path: Path) -> None:
     """windows: a few like those that it will see, on which the file is checked against torch."""
-    example, multi_label = {INPUT: _pairs(windows[:2])}, contract.kind == MULTI_LABEL
+    example, multi_label = {INPUT: pairs(windows[:2])}, contract.kind == MULTI_LABEL
     graph = export.trace(lambda iq: _activate(net(iq), multi_label), example, [OUTPUT], net)
     export.save(export.as_model(graph), contract, path)
     expected = probabilities(net.eval(), windows, multi_label)

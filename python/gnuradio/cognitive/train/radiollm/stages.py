@@ -20,6 +20,7 @@ PAPER_RATE, PAPER_EPOCHS = 5e-5, 50
 _HALVE_AFTER, _STOP_AFTER = 5, 20  # epochs without a better validation loss
 _SHORTEST_EPOCH = 100  # steps; validating more often would cost more than training
 _WARM_BATCH, _WARM_RATE = 64, 4e-3
+_ALIGNMENT_WEIGHT = 0.5
 _ADAPTER_BOOST = 100  # in a grown network, whose loud tokens would drown the adapters
 
 
@@ -65,7 +66,7 @@ def _misalignment(net: RadioLLM) -> Iterator[list[Tensor]]:
     def measure(fusion: Any, inputs: tuple[Tensor, ...]) -> None:
         found.append(-fusion.scores(*inputs).float().log_softmax(3).diagonal(0, 2, 3).mean())
 
-    if net.design.faf:
+    if net.design.faf and not net.design.labels:  # a classifier takes the mean anyway
         with net.fusion.register_forward_pre_hook(measure):
             yield found
     else:
@@ -82,13 +83,12 @@ def _warm_up(net: RadioLLM, lesson: Lesson, budget: Budget, checkpoint: Path) ->
         "seed": budget.seed,
         "warm_steps": steps,
     }
-    taught = 0 if net.design.labels else 0.5  # a classifier takes the mean anyway
 
     with _misalignment(narrow) as found:
 
         def loss(*batch: Tensor) -> Tensor:
             found.clear()
-            return lesson.loss(narrow, *batch) + taught * sum(found)
+            return lesson.loss(narrow, *batch) + _ALIGNMENT_WEIGHT * sum(found)
 
         draw = batches(lesson, budget.seed, range(steps), _WARM_BATCH)
         optimizers = loop.muon_and_adam(narrow, narrow)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from ...data.frames import FrameSet
 from ...nets.radiollm.model import at_inner_length
 from ...synth.units import IQ, Rng, noise
+from ..window_export import pairs
 from . import sets
 
 _FLOOR = 1e-3  # of a frame's error, or the easiest frames would take all the gradient
@@ -62,10 +62,6 @@ def frame_errors(output: Tensor, clean: Tensor, visible: Tensor | None) -> Tenso
     """With a mask, only the hidden samples count."""
     errors = (output.float() - clean).square().sum(2)
     return errors.mean(1) if visible is None else (errors * ~visible).sum(1) / (~visible).sum(1)
-
-
-def pairs(iq: IQ) -> Tensor:
-    return torch.view_as_real(torch.from_numpy(np.ascontiguousarray(iq)))
 
 
 def clean_frames(frames: FrameSet, indexes: sets.Indexes) -> IQ:

@@ -242,14 +242,32 @@ def test_a_long_modulated_signal_is_one_annotation_with_its_own_edges(main, tmp_
 def test_runs_of_windows_are_joined_within_a_segment():
     guesses = Guesses(cognitive.Model("tprime-sm").contract, 20e6)
     for origin, labels in (0, ["a", "a", "noise", "a", "b"]), (50, ["b"]):
-        guesses.begin(Segment(origin, 50), {None: 0.0})
         verdicts = [Verdict(10 * n, 10, v, 0.5 + n / 8, 0, False, ()) for n, v in enumerate(labels)]
-        guesses.add(verdicts, origin)
+        guesses.add(verdicts, Segment(origin, 50), {None: 0.0}, origin)
     assert [(*each[:3], each.confidence) for each in guesses.in_order()] == [
         ("a", 0, 20, 0.5625),
         ("a", 30, 10, 0.875),
         ("b", 40, 10, 1.0),
         ("b", 50, 10, 0.5),
+    ]
+
+
+def test_a_burst_in_pieces_is_one_guess_on_each_channel(model):
+    pieces = [
+        (0, 100, "a", 0.5, True, 1),
+        (0, 100, "b", 1.0, True, 6),
+        (100, 300, "b", 0.8, False, 1),
+        (100, 50, "b", 1.0, False, 6),
+        (400, 10, "unknown", 1.0, False, 1),
+        (410, 10, "unknown", 0.5, False, 1),
+    ]
+    guesses = Guesses(model.contract, 60e6)
+    verdicts = (Verdict(*head, 0, more, (), 0, channel) for *head, more, channel in pieces)
+    guesses.add(verdicts, Segment(0, 500), {1: -12e6, 6: 13e6})
+    assert [(*each[:3], *each[-2:]) for each in guesses.in_order()] == [
+        ("b", 0, 400, 0.6, -12e6),
+        ("b", 0, 150, 1.0, 13e6),
+        ("unknown", 400, 20, 0.75, -12e6),
     ]
 
 

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -155,15 +156,13 @@ def _guess(
 
     if settings.channel is None:
         for segment in recording.segments:
-            guesses.begin(segment, {None: settings.offset_hz})
             chunks = recording.chunks(segment, reached)
             verdicts = classify_chunks(chunks, rate, model, window_ms, settings.offset_hz)
-            guesses.add(verdicts, segment.start)
+            guesses.add(verdicts, segment, {None: settings.offset_hz}, segment.start)
         return guesses
     for part in plan_channels(recording, model, settings.channel, settings.frequency_hz):
-        guesses.begin(part[0], dict(part[1].items()))
-        for some in classify_plan(recording, model, [part], window_ms, reached):
-            guesses.add(some)
+        found = classify_plan(recording, model, [part], window_ms, reached)
+        guesses.add(chain.from_iterable(found), *part)
     return guesses
 
 

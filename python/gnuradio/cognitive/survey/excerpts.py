@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from ..core.burst_judge import PIECE_SECONDS
 from ..core.frontend import IQ
+from ..core.joining import key_of
 from ..core.labels import NOISE
 from ..core.verdicts import Verdict
-from .joining import key_of
 from .tally import Place
 
 _SHORTEST, _LONGEST = 1 << 13, 1 << 18  # samples

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..core.axes import amount, ticks, unit_for
+from ..core.joining import key_of
 from ..core.labels import UNKNOWN
 from ..core.verdicts import Verdict
 from .charts import NEIGHBOUR, Palette, axis, time_ticks
 from .excerpts import Excerpt
-from .joining import key_of
 from .markup import at, named, tag
 from .summary import name_of
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from .joining import Key
+from ..core.joining import Key
 from .measures import Row, median
 from .tally import Tally, summed
 

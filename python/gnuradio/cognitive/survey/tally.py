@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..core.accounts import Accounts
+from ..core.joining import Joiner, Key, key_of
 from ..core.labels import NOISE
 from ..core.verdicts import Verdict
-from .joining import Joiner, Key, key_of
 from .measures import Cover, Row
 
 _SUMMED = ("air", "classified", "idle", "skipped", "lost", "gaps", "clipped")
@@ -48,9 +48,9 @@ class Tally:
         self.own, self.skipped = Cover(), Cover()  # own: any class but a neighbour's
         self.accounts = summed([], sample_rate)  # of the visits that have ended
         self.received = self.visits = 0
-        self._joiner = Joiner(kind, lambda key, *burst: self.rows[key].count(*burst))
+        self._joiner = Joiner(kind)
 
-    def add(self, verdicts: Iterable[Verdict]) -> None:
+    def add(self, verdicts: Sequence[Verdict]) -> None:
         """Their starts count from this visit's."""
         for verdict in verdicts:
             if verdict.label == NOISE:
@@ -59,7 +59,11 @@ class Tally:
             self.rows[key].cover.add(start, end := start + verdict.sample_count)
             if not key[1]:
                 self.own.add(start, end)
-            self._joiner.add(verdict, key)
+        self._count(self._joiner.push(verdicts))
+
+    def _count(self, bursts: Iterable[Verdict]) -> None:
+        for burst in bursts:
+            self.rows[key_of(burst)].count(burst.sample_count, burst.power_dbfs)
 
     def follow(self, visit: Accounts) -> None:
         """What was skipped since the last call is drawn as if it came last."""
@@ -68,7 +72,7 @@ class Tally:
             self.skipped.add(end - new, end)
 
     def end_visit(self, visit: Accounts) -> None:
-        self._joiner.finish()
+        self._count(self._joiner.finish())
         self.follow(visit)
         if visit.air:
             self.accounts = summed([self.accounts, visit], self.sample_rate)

@@ -1,50 +1,75 @@
-"""Time each interface on generated, fully busy air, pinned to one core.
+"""Time every feature through every interface, each beside a baseline in the same run.
 
-Each speed is also shown as a ratio to the paper pipeline in the same run: T-PRIME LG in PyTorch,
-one window at a time; for a denoiser, RadioLLM in PyTorch. Close other programs first.
-With --live, a paced source feeds a skipping classifier on two cores instead.
+Close other programs first. With --live, a paced source feeds a skipping classifier instead.
 """
+
+from __future__ import annotations
 
 import argparse
 import json
-import os
+import logging
 import sys
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ..bench import SECTIONS
 from ..core.errors import CognitiveError
 from . import options
 from .report import table
 
+if TYPE_CHECKING:
+    from ..bench.setting import Bench
+    from ..bench.timing import Row
+
 _LONGEST_FILE_S = 600
+_LEAST_SHARE = 0.02
+
+
+def _section(text: str) -> str:
+    if text not in SECTIONS:
+        raise argparse.ArgumentTypeError(f"{text!r} is none of {', '.join(SECTIONS)}")
+    return text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    add = parser.add_argument
+    names = "; ".join(f"{name}: {what}" for name, what in SECTIONS.items())
+    add("sections", nargs="*", type=_section, metavar="SECTION", help=f"{names} (default: all)")
+    add(
         "--seconds",
-        type=options.between(float, 0.01, 3600),
+        type=options.between(float, 0.001, 3600),
         default=10.0,
-        help="of air in the long file, a temporary one of 80 MB a second; for a denoiser, "
-        "of work; with --live, of the longest run (default: 10)",
+        help="of air in the longest files, temporary ones of 240 MB a second in all; the other "
+        "sizes follow. With --live, of the longest run (default: 10)",
     )
-    parser.add_argument(
-        "--live", action="store_true", help="measure coverage, delay and memory at a radio's pace"
+    add(
+        "--runs",
+        type=options.between(int, 1, 100),
+        default=3,
+        metavar="N",
+        help="of each row, of which the best counts (default: 3)",
     )
-    options.add_model(parser)
+    add("--no-stages", action="store_true", help="save the run that finds each stage's share")
+    add("--live", action="store_true", help="measure coverage, delay and memory at a radio's pace")
+    add(
+        "--model",
+        metavar="NAME_OR_PATH",
+        help="time this one in place of the shipped model of its kind; without a section, it alone",
+    )
     options.add_provider(parser, "cpu")
     options.add_seed(parser)
-    parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+    add("--json", action="store_true", help="print the figures as one JSON object")
 
 
-def _run_live(args: argparse.Namespace) -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-2:])
+def _run_live(args: argparse.Namespace, bench: Bench) -> None:
+    from ..bench import live
+    from ..core.model import DEFAULT_MODEL
 
-    from ..core.model import Model
-    from . import live_timings
-
-    model = Model(args.model, provider=args.provider)
-    with tempfile.TemporaryDirectory() as folder:
-        runs = live_timings.measure_all(Path(folder), model, args.seconds, args.seed)
+    with bench.pinned(2):
+        model = bench.model(args.model or DEFAULT_MODEL)
+        runs = live.measure_all(bench.folder, model, args.seconds, args.seed)
     if args.json:
         print(json.dumps(runs))
         return
@@ -57,44 +82,62 @@ def _run_live(args: argparse.Namespace) -> None:
     print(table([("two cores", *runs), *rows]))
 
 
-def run(args: argparse.Namespace) -> None:
-    if args.live:
-        _run_live(args)
-        return
-    if args.seconds > _LONGEST_FILE_S:
-        raise CognitiveError(f"Without --live, --seconds is at most {_LONGEST_FILE_S}. Give fewer.")
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # threads and children inherit it
+def _short(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
-    from ..core.contract import DENOISER, SIGNALS
-    from ..core.model import Model
-    from . import denoiser_timings, modulation_timings, timings
 
-    model, other = Model(args.model, provider=args.provider), dict[str, float]()
-    denoiser = model.contract.kind == DENOISER
-    baselines = denoiser_timings.paper_pipelines() if denoiser else timings.paper_pipeline()
-    if not baselines:
-        extra = "radiollm" if denoiser else "train"
-        print(f"No ratios: the paper pipeline needs `pip install '.[{extra}]'`.", file=sys.stderr)
-    with tempfile.TemporaryDirectory() as folder:
-        if denoiser:
-            speeds = denoiser_timings.measure_all(Path(folder), model, args.seconds, args.seed)
-        elif model.contract.kind == SIGNALS:
-            speeds = modulation_timings.measure_all(Path(folder), model, args.seconds, args.seed)
-        else:
-            speeds, other = timings.measure_all(Path(folder), model, args.seconds, args.seed)
-    baseline, speeds = next(iter(baselines.values()), None), baselines | speeds
-    rows = {
-        name: {"ms_per_s": speed / 1e6, "times_paper": speed / baseline if baseline else None}
-        for name, speed in speeds.items()
-    }
-    if args.json:
-        print(json.dumps({"speeds": rows, **other}))
-        return
-    unit, scale = ("kS/s", 1e3) if denoiser else ("MS/s", 1e6)
-    cells = [
-        (name, f"{s / scale:.1f}", f"{s / baseline:.1f}" if baseline else "-")
-        for name, s in speeds.items()
+def _line(row: Row) -> str:
+    scale, unit = (1e6, "MS") if row.per_second >= 1e5 else (1e3, "kS")
+    scale, unit = (scale, unit) if row.unit == "samples" else (1, row.unit)
+    speed = f"{_short(row.per_second / scale)} {unit}/s"
+    memory = f"{row.peak_memory_mb:.0f}" if row.peak_memory_mb else ""
+    ratio = "baseline" if row.baseline == row.name else _short(row.ratio)
+    shares = [
+        f"{stage} {share:.0%}" for stage, share in row.stages.items() if share >= _LEAST_SHARE
     ]
-    print(table([("one core", unit, "x paper"), *cells]))
-    if other:
-        print("", table([(k.replace("_", " "), f"{v:.2f}") for k, v in other.items()]), sep="\n")
+    notes = "; ".join(filter(None, (row.note, ", ".join(shares))))
+    return _columns(f"  {row.name}", speed, ratio, f"{row.seconds:.3g}", memory, notes)
+
+
+def _columns(*cells: str) -> str:
+    """Of fixed widths, as rows are printed when they are ready."""
+    return "{:40}{:>15}{:>10}{:>10}{:>6}  {}".format(*cells).rstrip()
+
+
+def _run_sections(args: argparse.Namespace, bench: Bench) -> None:
+    from ..bench.running import place_of, run_section
+
+    if args.provider != "auto":  # or each flowgraph would say where it runs
+        logging.getLogger("gnuradio.cognitive").setLevel(logging.WARNING)
+    names = args.sections or SECTIONS
+    if args.model:
+        section, shipped = place_of(bench.model(args.model).contract)
+        names, bench.chosen = args.sections or [section], {shipped: args.model}
+    results, left_out = dict[str, list[object]](), list[str]()
+    for name in dict.fromkeys(names):
+        results[name] = []
+        if not args.json:
+            print(_columns(name, "speed", "ratio", "seconds", "MB", "processor time"), flush=True)
+        for rows in run_section(name, bench, args.runs, not args.no_stages):
+            results[name].append([asdict(row) for row in rows])
+            if not args.json:
+                print(*map(_line, rows), "", sep="\n", flush=True)
+        while bench.left_out:
+            left_out.append(f"{name}: {bench.left_out.pop(0)}")
+            print(left_out[-1], file=sys.stderr)
+    if args.json:
+        print(json.dumps({"sections": results, "left_out": left_out}))
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..bench.setting import Bench
+
+    if args.live:
+        options.refuse(args, ("no_stages",), "--live")
+        if args.sections:
+            raise CognitiveError("--live has no sections. Give one or the other.")
+    elif args.seconds > _LONGEST_FILE_S:
+        raise CognitiveError(f"Without --live, --seconds is at most {_LONGEST_FILE_S}. Give fewer.")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), args.seconds, args.seed, args.provider)
+        (_run_live if args.live else _run_sections)(args, bench)

@@ -18,7 +18,7 @@ from ..core.errors import ModelError
 from ..core.model import Model
 from ..core.verdicts import Verdict
 from ..synth.units import SAMPLE_RATE
-from .timings import AIRT_RATE, busy_air
+from .air import AIRT_RATE, busy_air
 
 _CHUNK_S = 5e-4  # that the source delivers at once
 _BIN_S, _BINS = 1e-5, 1_000_000  # delays are counted in bins, which keeps the memory flat

@@ -69,7 +69,7 @@ def wav(folder, datatype="ci16", style="plain", channels=2):
         fmt = b"\xfe\xff" + fmt[2:] + struct.pack("<HHIH14x", 22, bits, 3, tag)
     body = b"odd \3\0\0\0abc\0fmt " + struct.pack("<I", len(fmt)) + fmt
     if style == "rf64":
-        body = b"ds64" + struct.pack("<IQQQI", 28, 0, len(data), 0, 0) + body
+        body = b"ds64" + struct.pack("<IQQQI", 28, len(body + data) + 60, len(data), 0, 0) + body
     size = {"rf64": 2**32 - 1, "streamed": 2**32 - 1, "killed": 0}.get(style, len(data))
     body += b"data" + struct.pack("<I", size) + data
     body += b"" if style in ("streamed", "killed") else b"LIST\4\0\0\0INFO"

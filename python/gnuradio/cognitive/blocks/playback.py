@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.model import Model
 from ..data import Recording
+from ..data.pipes import Pipe
 from .burst_classifier import burst_classifier
 from .native import gr
 from .radios import RadioError
@@ -18,7 +19,7 @@ PATIENCE_S = 5.0
 
 
 class Source:
-    """A file or a radio at the head of `graph`, which runs once.
+    """A file, a pipe or a radio at the head of `graph`, which runs once.
 
     block: a `recording_source` or a `radio_source`. samples: in all; None if there is no end.
     patience_s: a radio that sends nothing for this long ends the run; None waits for ever.
@@ -27,6 +28,7 @@ class Source:
     def __init__(self, block: Any, sample_rate: float, samples: int | None) -> None:
         self.block, self.sample_rate, self.samples = block, sample_rate, samples
         self.is_radio = not isinstance(block, recording_source)
+        self.is_file = not (self.is_radio or isinstance(block.recording, Pipe))
         self.when_behind = "skip" if self.is_radio else "wait"
         self.patience_s = PATIENCE_S if self.is_radio else None
         self.graph = gr.top_block()
@@ -36,7 +38,8 @@ class Source:
     @classmethod
     def of_recording(cls, recording: Recording, seconds: float = 0.0) -> "Source":
         block = recording_source(recording, seconds=seconds)
-        return cls(block, recording.sample_rate, block.samples)
+        is_endless = recording.length is None and block.samples == recording.samples
+        return cls(block, recording.sample_rate, None if is_endless else block.samples)
 
     def retune(self, hz: float) -> float:
         """Returns the frequency that the radio took. Safe while running."""

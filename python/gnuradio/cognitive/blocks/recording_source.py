@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..core.errors import RecordingError
 from ..data import Recording, Segment, open_recording
+from ..data.pipes import Pipe
 from .guarded import WORK_DONE, GuardedBlock
 from .native import compiled, pmt
 
@@ -32,7 +34,9 @@ class recording_source(GuardedBlock):
         seconds: float = 0.0,
     ) -> None:
         if not isinstance(recording, Recording):
-            recording = open_recording(os.fspath(recording), rate or None, format or None)
+            recording = open_recording(recording, rate or None, format or None, pipes=True)
+        if repeat and isinstance(recording, Pipe):
+            raise RecordingError(f"{recording.path} can be read only once. Turn repeat off.")
         super().__init__("recording_source", None, [np.complex64])
         self.set_min_output_buffer(0, _BUFFER_SAMPLES)
         self.recording = recording
@@ -53,7 +57,8 @@ class recording_source(GuardedBlock):
             segment = self._segments.popleft()
             for key, value in self._tags(segment).items():
                 self.add_item_tag(0, written + segment.start, pmt.intern(key), value)
-        return count or WORK_DONE
+        is_over = self.position in (self.samples, self.recording.length)
+        return count or (WORK_DONE if is_over else 0)  # a pipe may be quiet for a while
 
     def _paced(self, out: Any) -> Any:
         out = out[: max(round(_STEP_S * self.recording.sample_rate), 1)]

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import CognitiveError, RecordingError
-from ..data.units import FORMATS
 from . import options
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="SigMF, two-channel WAV, raw IQ, or a folder of them with its subfolders",
     )
     add("--rate", type=options.rate, metavar="HZ", help="such as 20e6; overrides each file's")
-    add("--format", choices=FORMATS, help="of raw IQ whose extension names none")
+    options.add_format(parser)
     add(
         "--freq",
         type=options.frequency,

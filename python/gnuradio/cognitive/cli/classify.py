@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..core.errors import CognitiveError
 from . import options
 from .report import VerdictPrinter, progress
-from .source import add_source, open_source, run_source
+from .source import add_source, ending_pipe, open_file, open_source, run_source
 from .stopping import stop_request
 
 if TYPE_CHECKING:
@@ -39,15 +39,15 @@ def _printer(args: argparse.Namespace, model: Model, sample_rate: float) -> Verd
 
 
 def _classify_channels(args: argparse.Namespace, model: Model) -> int:
-    from ..data import open_recording
     from ..data.classifying import classify_plan, plan_channels
 
     options.refuse(args, ("gain", "antenna", "seconds"), "--channel")
-    recording = open_recording(args.file, args.rate, args.format)
+    recording = open_file(args)
     printer = _printer(args, model, recording.sample_rate)
     plan = plan_channels(recording, model, args.channel, args.freq)
     started, reached = time.perf_counter(), 0
-    with stop_request() as stop, progress(recording.samples, sys.stdout.isatty()) as on_progress:
+    bar = progress(total := recording.length, sys.stdout.isatty())
+    with stop_request() as stop, ending_pipe(recording), bar as on_progress:
 
         def note(position: int) -> None:
             nonlocal reached
@@ -57,13 +57,14 @@ def _classify_channels(args: argparse.Namespace, model: Model) -> int:
             printer(verdicts)
             if stop.signal:
                 break
-    end, samples = reached if stop.signal else recording.samples, 0
+    end, samples = reached if stop.signal else recording.length or 0, 0
     for segment, channels in plan:
         if (count := min(segment.count, end - segment.start)) > 0:
             printer.heard.update(dict.fromkeys(channels, count))
             samples += count
-    print(printer.summary(samples, time.perf_counter() - started), file=sys.stderr)
-    return stop.status(recording.samples)
+    if samples:
+        print(printer.summary(samples, time.perf_counter() - started), file=sys.stderr)
+    return stop.status(total)
 
 
 def _classify_stream(args: argparse.Namespace, model: Model) -> int:

@@ -9,6 +9,7 @@ import time
 
 from . import options
 from .report import progress
+from .source import ending_pipe, open_file
 
 
 def _span(text: str) -> tuple[int, int]:
@@ -49,13 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..core.model import Model
-    from ..data import open_recording
     from ..data.denoising import denoise_recording
 
-    recording = open_recording(args.file, args.rate, args.format)
+    recording = open_file(args)
     model = Model(args.model, args.threads, provider=args.provider)
     started = time.perf_counter()
-    with progress(recording.samples) as on_progress:
+    with ending_pipe(recording), progress(recording.length) as on_progress:
         data, meta = denoise_recording(
             recording,
             args.output,
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
             remove_tones=args.remove_tones,
         )
     print(
-        f"Wrote {data} and {meta}: {recording.samples:,} samples through {model.contract.name} "
+        f"Wrote {data} and {meta}: {recording.length:,} samples through {model.contract.name} "
         f"in {time.perf_counter() - started:.1f} s.",
         file=sys.stderr,
     )

@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 from ..core.errors import CognitiveError
 from ..core.providers import AUTO, PROVIDERS
-from ..data.units import FORMATS, MAX_RATE, parse_hz, parse_rate
+from ..data.units import FORMATS, MAX_RATE, format_name, parse_hz, parse_rate
 
 Number = TypeVar("Number", int, float)
+
+FILE_HELP = "SigMF, two-channel WAV or raw IQ; - for standard input"
 
 
 def between(kind: type[Number], low: float, high: float) -> Callable[[str], Number]:
@@ -39,11 +41,17 @@ def frequency(text: str) -> float:
 
 def add_recording(parser: argparse.ArgumentParser, metavar: str = "FILE") -> None:
     """The arguments of `open_recording`, as file, rate and format."""
-    parser.add_argument("file", metavar=metavar, help="SigMF, two-channel WAV or raw IQ")
+    parser.add_argument("file", metavar=metavar, help=FILE_HELP)
     parser.add_argument(
         "--rate", type=rate, metavar="HZ", help="sample rate, such as 20e6; overrides the file's"
     )
-    parser.add_argument("--format", choices=FORMATS, help="of raw IQ whose extension names none")
+    add_format(parser)
+
+
+def add_format(parser: Any) -> None:
+    parser.add_argument(
+        "--format", type=format_name, choices=FORMATS, help="of raw IQ whose extension names none"
+    )
 
 
 def add_threads(parser: argparse.ArgumentParser) -> None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import signal
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import CognitiveError
-from ..data.units import FORMATS
 from . import options
-from .stopping import Stop
+from .stopping import Stop, handling
 
 if TYPE_CHECKING:
     from ..blocks.playback import Source
+    from ..data import Recording
 
 _ANY_RATE = 2e6  # for a model without a rate of its own; even an RTL-SDR gives it
 
@@ -20,7 +22,7 @@ _ANY_RATE = 2e6  # for a model without a rate of its own; even an RTL-SDR gives 
 def add_source(parser: argparse.ArgumentParser, default_rate: str = "suits the model") -> None:
     group = parser.add_argument_group("source: a file or a radio")
     one = group.add_mutually_exclusive_group(required=True).add_argument
-    one("file", nargs="?", metavar="FILE", help="SigMF, two-channel WAV or raw IQ")
+    one("file", nargs="?", metavar="FILE", help=options.FILE_HELP)
     one("--uhd", metavar="ARGS", help="a USRP, such as addr=192.168.10.2")
     one("--soapy", metavar="ARGS", help="a SoapySDR device, such as driver=rtlsdr")
     add = group.add_argument
@@ -48,18 +50,39 @@ def add_source(parser: argparse.ArgumentParser, default_rate: str = "suits the m
         type=options.between(float, 1e-6, 1e9),
         help="stop after this much has been received or read (default: at the end, or Ctrl-C)",
     )
-    add("--format", choices=FORMATS, help="of raw IQ whose extension names none")
+    options.add_format(group)
+
+
+def open_file(args: argparse.Namespace) -> Recording:
+    """Or a pipe."""
+    from ..data import open_recording
+
+    return open_recording(args.file, args.rate, args.format, pipes=True)
+
+
+def ending_pipe(recording: Recording) -> AbstractContextManager[None]:
+    """Within it, Ctrl-C and SIGTERM end a pipe as its writer would, so that what came is kept."""
+    from ..data.pipes import Pipe
+
+    if not isinstance(recording, Pipe):
+        return nullcontext()
+    stop = Stop()
+
+    def end(number: int, frame: object) -> None:
+        stop(number, frame)
+        recording.end()
+
+    return handling(end, signal.SIGINT, signal.SIGTERM)
 
 
 def open_source(args: argparse.Namespace, default_rate: float | None) -> Source:
     """What the options of `add_source` name. default_rate: for a radio, without --rate."""
     from ..blocks.playback import Source
-    from ..data import open_recording
 
     seconds = args.seconds or 0.0
     if args.file is not None:
         options.refuse(args, ("gain", "antenna"), "a file")
-        return Source.of_recording(open_recording(args.file, args.rate, args.format), seconds)
+        return Source.of_recording(open_file(args), seconds)
 
     from ..blocks.radio_source import radio_source
 

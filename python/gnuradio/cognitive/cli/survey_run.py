@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Callable
 
@@ -45,7 +46,7 @@ class Surveyor:
         """
         source, tally, album = visit.source, self.tallies[visit.place], self._album
         graph, feed, last = source.graph, source.block, visit.limit or source.samples
-        spans = SpanSink() if album and source.is_radio else None
+        spans = SpanSink() if album and not source.is_file else None
         sums, total, summed = blocks.vector_sink_c(), 0j, 0
 
         def fetch(excerpt: Excerpt) -> None:
@@ -62,7 +63,7 @@ class Surveyor:
 
         def add_sums() -> None:
             nonlocal total, summed
-            some = sums.data()
+            some = [each for each in sums.data() if cmath.isfinite(each)]
             sums.reset()  # one that came meanwhile is dropped, which a mean can bear
             total, summed = total + sum(some), summed + len(some) * _DC_RUN
 
@@ -90,7 +91,7 @@ class Surveyor:
             graph.connect(source.block, feed := blocks.head(gr.sizeof_gr_complex, visit.limit))
             feed.set_min_output_buffer(0, _BUFFER_SAMPLES)
         graph.connect(feed, chain, *([spans] if spans else []))
-        if source.is_radio:
+        if not source.is_file:
             graph.connect(feed, blocks.integrate_cc(_DC_RUN), sums)
         else:
             iq = source.block.recording.read(0, _DC_FILE_SAMPLES)

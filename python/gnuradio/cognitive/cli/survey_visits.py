@@ -65,6 +65,11 @@ def _part(recording: Recording, segments: list[Segment]) -> Recording:
 
 def plan_file(args: argparse.Namespace, recording: Recording, model: Model, samples: int) -> Plan:
     """A recording that was retuned is surveyed frequency by frequency."""
+    if recording.length is None and len(args.channels or ()) > 1:
+        raise CognitiveError(
+            f"{recording.path} can be read only once, so it serves one of --channels. "
+            "Give one, or save it with `gr-cognitive record` first."
+        )
     segments = tuple(
         replace(each, count=min(each.count, samples - each.start))
         for each in recording.segments
@@ -96,7 +101,8 @@ def plan_file(args: argparse.Namespace, recording: Recording, model: Model, samp
     )
     total = sum(each.count for stay in stays for each in stay[1])
     places = list(dict.fromkeys(stay[0] for stay in stays))
-    return Plan(places, visits, recording.sample_rate, total, about)
+    is_endless = recording.length is None and samples == recording.samples
+    return Plan(places, visits, recording.sample_rate, None if is_endless else total, about)
 
 
 def _channel_hz(channel: int, near_hz: float | None) -> float:

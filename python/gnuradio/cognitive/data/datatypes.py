@@ -45,13 +45,17 @@ class Datatype:
     def _component(self, kind: str) -> np.dtype[Any]:
         return np.dtype(f"{'>' if self.big_endian else '<'}{kind}{self.bits // 8}")
 
-    def decode(self, stored: NDArray[np.uint8], out: NDArray[np.complex64]) -> None:
-        """Fill contiguous `out` from as many stored samples; `stored` is used as scratch."""
+    def decode(self, stored: NDArray[np.uint8], out: NDArray[np.complex64]) -> int | None:
+        """Fill contiguous `out` from as many stored samples; `stored` is used as scratch.
+
+        Returns the index of the first that is NaN or infinite, if any.
+        """
         floats = out.view(np.float32)
         if self.kind == "f":
             with np.errstate(over="ignore", invalid="ignore"):
                 floats[:] = stored.view(self._component("f"))
-            return
+            finite = np.isfinite(floats)
+            return None if finite.all() else int(finite.argmin()) // 2
         if self.bits == 24:  # WAV only, so signed and little-endian
             floats[:] = stored[2::3].view(np.int8)
             floats *= 1 << 16
@@ -62,6 +66,7 @@ class Datatype:
                 unsigned ^= unsigned.dtype.type(1 << (self.bits - 1))
             floats[:] = stored.view(self._component("i"))
         floats *= 2.0 ** (1 - self.bits)
+        return None
 
     def encode(self, iq: ArrayLike) -> NDArray[np.generic]:
         """Interleaved I and Q, ready to write. Integers are rounded and clipped; NaN becomes 0."""

@@ -1,13 +1,15 @@
 """Tell from its name what kind of recording a path is, and open it."""
 
+import os
 from pathlib import Path
 from typing import NoReturn
 
 from ..core.errors import RecordingError
 from . import sigmf_files
+from .pipes import is_pipe, open_pipe
 from .raw import open_raw
 from .recording import Recording, is_file
-from .units import FORMATS, is_rate
+from .units import FORMATS, format_name, is_rate
 from .wav import open_wav
 
 WAV = (".wav", ".wave", ".rf64")
@@ -15,21 +17,33 @@ _COMPRESSED = (".gz", ".tgz", ".xz", ".bz2", ".zst", ".zip", ".7z")
 
 
 def open_recording(
-    path: str | Path, rate: float | None = None, format: str | None = None
+    path: str | os.PathLike[str],
+    rate: float | None = None,
+    format: str | None = None,
+    *,
+    pipes: bool = False,
 ) -> Recording:
     """Open SigMF, two-channel WAV or raw IQ without reading its samples.
 
     rate: in Hz; it wins over the file's own. format: one of FORMATS. It wins over a raw file's
     extension, but must agree with what SigMF metadata or a WAV header says.
+    pipes: a named pipe, or "-" for standard input, then gives a `Pipe` and is not refused.
     """
     if rate is not None and not is_rate(rate):
         raise RecordingError(f"{rate} is not a sample rate. Give one like --rate 20e6.")
-    if format is not None and format not in FORMATS:
+    if format is not None and (format := format_name(format)) not in FORMATS:
         raise RecordingError(f"{format!r} is not a format. --format takes {', '.join(FORMATS)}.")
-    recording = _open(Path(path), None if rate is None else float(rate), format)
+    path, rate = os.fspath(path), None if rate is None else float(rate)
+    if is_pipe(path) and not pipes:
+        raise RecordingError(
+            f"{path} is a pipe, and this job needs a file. Save the samples first, such as with "
+            "`gr-cognitive record`, and pass that."
+        )
+    recording = open_pipe(path, rate, format) if is_pipe(path) else _open(Path(path), rate, format)
     if format not in (None, recording.storage.datatype.format):
         raise RecordingError(
-            f"{path} says that it holds {recording.datatype}, not {format}. Leave out --format."
+            f"{recording.path} says that it holds {recording.datatype}, not {format}. "
+            "Leave out --format."
         )
     return recording
 
@@ -46,7 +60,7 @@ def _open(path: Path, rate: float | None, format: str | None) -> Recording:
     if recording := sigmf_files.open_sigmf(path, rate, raw_allowed=format is not None):
         return recording
     if suffix in WAV:
-        return open_wav(path, rate)
+        return open_wav(path, rate, format)
     return open_raw(path, rate, format)
 
 
@@ -58,4 +72,4 @@ def _refuse(path: Path) -> NoReturn:
         raise RecordingError(f"Cannot open {path}: {cause}. Check the path.") from error
     if path.is_dir():
         raise RecordingError(f"{path} is a folder. Pass one recording inside it.")
-    raise RecordingError(f"{path} is a pipe or a device. Save it to a file and pass that.")
+    raise RecordingError(f"{path} is a device or a socket. Pass a file or a pipe.")

@@ -18,8 +18,7 @@ from .datatypes import Datatype
 
 logger = logging.getLogger(__name__)
 
-_BLOCK = 1 << 16  # samples converted at a time, so that the scratch stays in cache
-_NATIVE = Datatype("f", 32, big_endian=not np.little_endian)
+BLOCK = 1 << 16  # samples converted at a time, so that the scratch stays in cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +76,7 @@ class Recording:
     sigmf: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     guesses: tuple[Annotation, ...] = field(default=(), repr=False)
     first_index: int = field(default=0, repr=False)
+    _bad: list[int] = field(default_factory=list, repr=False, compare=False)
 
     def with_guesses(self, wanted: bool = True) -> "Recording":
         """With each guess among the annotations, unless a person has labelled its middle."""
@@ -92,6 +92,11 @@ class Recording:
         ]
         both = sorted([*self.annotations, *free], key=lambda each: each.start)
         return replace(self, annotations=tuple(both), guesses=())
+
+    @property
+    def length(self) -> int | None:
+        """`samples`, or None for a pipe until it has ended."""
+        return self.samples
 
     @property
     def datatype(self) -> str:
@@ -110,30 +115,31 @@ class Recording:
     ) -> Iterator[NDArray[np.complex64]]:
         """A segment's samples in flat memory. on_progress: is told where each chunk starts."""
         end = segment.start + segment.count
-        for at in range(segment.start, end, _BLOCK):
+        for at in range(segment.start, end, BLOCK):
             if on_progress:
                 on_progress(at)
-            yield self.read(at, min(_BLOCK, end - at))
+            yield self.read(at, min(BLOCK, end - at))
 
     def read_into(self, out: NDArray[np.complex64], start: int) -> int:
-        """Fill `out` from `start`; return the samples written, fewer only at the end."""
+        """Fill `out` from `start`; return the samples written, fewer only at the end.
+
+        A pipe gives what has come within a moment, which may be nothing.
+        """
         if out.dtype != np.complex64 or out.ndim != 1 or not out.flags.c_contiguous:
             raise ValueError("out must be a contiguous one-dimensional complex64 array")
         if start < 0:
             raise ValueError(f"start must not be negative, but is {start}")
+        return self._fill(out[: max(self.samples - start, 0)], int(start))
+
+    def _fill(self, out: NDArray[np.complex64], start: int) -> int:
         datatype, starts = self.storage.datatype, self.storage.starts
-        position = start = int(start)
-        end = min(start + len(out), self.samples)
+        position, end = start, start + len(out)
         with reading(self.storage.file) as file:
             while position < end:
                 run = bisect_right(starts, position) - 1
                 stop = min(end, starts[run + 1]) if run + 1 < len(starts) else end
-                block = out[position - start : min(stop, position + _BLOCK) - start]
-                stored = (
-                    block.view(np.uint8)
-                    if datatype == _NATIVE
-                    else np.empty(len(block) * datatype.sample_bytes, np.uint8)
-                )
+                block = out[position - start : min(stop, position + BLOCK) - start]
+                stored = np.empty(len(block) * datatype.sample_bytes, np.uint8)
                 offset = (
                     self.storage.offsets[run] + (position - starts[run]) * datatype.sample_bytes
                 )
@@ -142,10 +148,25 @@ class Recording:
                         f"{self.path} became shorter while it was being read. "
                         "Let whatever writes it finish, then try again."
                     )
-                if datatype != _NATIVE:
-                    datatype.decode(stored, block)
+                self._note(datatype.decode(stored, block), position)
                 position += len(block)
-        return position - start
+        return len(out)
+
+    def _note(self, bad: int | None, start: int) -> None:
+        """bad: the first sample that is NaN or infinite, if any, counted from `start`."""
+        if bad is not None and not self._bad:
+            self._bad.append(at := start + bad)
+            logger.warning(
+                "%s has samples that are NaN or infinite, as at sample %d (%.6f s). "
+                "They are not taken for a signal.",
+                *(self.path, at, at / self.sample_rate),
+            )
+
+
+def unreadable(path: Path, error: OSError) -> RecordingError:
+    return RecordingError(
+        f"Cannot read {path}: {error.strerror or error}. Check the file and its permissions."
+    )
 
 
 @contextmanager
@@ -155,9 +176,7 @@ def reading(path: Path) -> Iterator[BinaryIO]:
         with path.open("rb", buffering=0) as file:
             yield file
     except OSError as error:
-        raise RecordingError(
-            f"Cannot read {path}: {error.strerror or error}. Check the file and its permissions."
-        ) from error
+        raise unreadable(path, error) from error
 
 
 def file_size(path: Path) -> int:

@@ -5,6 +5,14 @@ import re
 from ..core.errors import RecordingError
 
 FORMATS = ("cf32", "cf64", "ci16", "ci8", "cu8")
+#: Each also as UHD, SoapySDR and GNU Radio name it.
+FORMAT_NAMES = {
+    **dict.fromkeys(("cf32", "fc32", "cfile"), "cf32"),
+    **dict.fromkeys(("cf64", "fc64"), "cf64"),
+    **dict.fromkeys(("ci16", "cs16", "sc16"), "ci16"),
+    **dict.fromkeys(("ci8", "cs8", "sc8"), "ci8"),
+    "cu8": "cu8",
+}
 MAX_RATE = 1e12  # the SigMF schema's bound
 
 _RATE = re.compile(
@@ -20,6 +28,11 @@ class RateError(RecordingError, ValueError):
 def is_rate(value: float) -> bool:
     """Whether a number can be a sample rate in Hz; NaN cannot."""
     return 0 < value <= MAX_RATE
+
+
+def format_name(text: str) -> str:
+    """One of FORMATS for any spelling of it, or else the text."""
+    return FORMAT_NAMES.get(text.lower().removesuffix("_le"), text)
 
 
 def parse_hz(text: str) -> float:

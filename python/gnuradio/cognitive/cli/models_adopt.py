@@ -93,7 +93,7 @@ def _read_labels(path: Path) -> list[str]:
         with path.open("rb") as file:
             if len(stored := file.read(MAX_JSON + 1)) > MAX_JSON:
                 raise ValueError("it is too long")
-        text = stored.decode("utf-16" if stored[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = stored.decode("utf-8-sig")
         if path.suffix.lower() != ".json":
             return [line.strip() for line in text.strip().splitlines()]
         labels = json.loads(text)

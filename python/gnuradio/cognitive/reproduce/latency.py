@@ -16,7 +16,7 @@ from ..synth.field import steady_air
 from ..synth.scene import make_scene
 from ..synth.units import IQ, SAMPLE_RATE, Rng, unit_power
 from ..train.upstream import load_tprime
-from ..train.window_export import probabilities
+from ..train.window_export import answers
 from ..train.window_scores import LOOK
 from .study import LG, Study
 
@@ -49,7 +49,7 @@ def latency(study: Study, rng: Rng) -> dict[str, dict[str, float]]:
         "paper pipeline, PyTorch": (
             lambda: (stored / 32768).view(complex).astype(np.complex64),
             paper_process,
-            lambda: probabilities(net, window).argmax(),
+            lambda: answers(net, window).argmax(),
         ),
         "tprime-lg, int8": (receive, process, lambda: judge_windows(lg, window).argmax()),
         "wifi-stream": (

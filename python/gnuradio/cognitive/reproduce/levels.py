@@ -8,7 +8,7 @@ from ..synth.paper import PROTOCOLS
 from ..synth.scene import NOISE_DBFS, make_scene
 from ..synth.units import Rng, amplitude, unit_power
 from ..train.upstream import load_tprime
-from ..train.window_export import probabilities
+from ..train.window_export import answers
 from ..train.window_scores import LOOK
 from .study import LG, Study
 
@@ -34,7 +34,7 @@ def levels(study: Study, rng: Rng) -> dict[str, dict[str, float]]:
             "window": np.array(list(map(unit_power, iq))),
         }
         scores[str(dbm)] = {
-            way: float(np.mean(np.take(TPRIME_CLASSES, probabilities(net, x).argmax(1)) == labels))
+            way: float(np.mean(np.take(TPRIME_CLASSES, answers(net, x).argmax(1)) == labels))
             for way, x in ways.items()
         }
     return scores

@@ -1,6 +1,5 @@
 """Train a window network under the field protocol, on examples that never run out."""
 
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -59,15 +58,7 @@ def fit_field(
     make = partial(
         make_shard, recipe.seed, count=recipe.shard_windows, window=network.window, overlap=overlap
     )
-    identity = {"network": network.name, "protocol": overlap or "field", "overlap": bool(overlap)}
-    run = loop.Run(
-        identity | {"transfer": bool(start), **asdict(recipe)},
-        recipe.steps,
-        net,
-        [torch.optim.AdamW(net.parameters(), weight_decay=0, betas=(0.9, 0.98), fused=True)],
-        partial(feed.pooled, make, recipe),
-        loss,
-        recipe.rate,
-    )
-    loop.learn(run, checkpoint)
+    names = {"network": network.name, "protocol": overlap or "field", "overlap": bool(overlap)}
+    names["transfer"], batches = bool(start), partial(feed.pooled, make, recipe)
+    loop.follow(recipe, names, net, [loop.adam(net.parameters())], batches, loss, checkpoint)
     return net.unfold() if isinstance(net, Pooled) else net

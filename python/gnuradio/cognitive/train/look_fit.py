@@ -1,7 +1,6 @@
 """Train the network that weighs a look's evidence, once the rest of `wifi-stream` is final."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -68,16 +67,8 @@ def fit_looks(recipe: feed.Recipe, model_path: Path, checkpoint: Path) -> Weighe
         return cross_entropy(classes, label) + 0.3 * cross_entropy(offsets, offset)
 
     make = partial(make_shard, recipe.seed, count=recipe.shard_windows, model_path=model_path)
-    run = loop.Run(
-        {"network": "looks", **asdict(recipe)},
-        recipe.steps,
-        net,
-        loop.muon_and_adam(net, net.hidden, decay=0.3),
-        partial(_batches, make, recipe),
-        loss,
-        recipe.rate,
-    )
-    loop.learn(run, checkpoint)
+    optimizers, batches = loop.muon_and_adam(net, net.hidden, 0.3), partial(_batches, make, recipe)
+    loop.follow(recipe, {"network": "looks"}, net, optimizers, batches, loss, checkpoint)
     _hold_false_alarms(
         net, make_shard(recipe.seed, recipe.steps, min(2 * recipe.steps + 100, 16_000), model_path)
     )

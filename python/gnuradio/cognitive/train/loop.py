@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from tqdm import tqdm
 from ..core.errors import ModelError
 from ..data import replacing
 from . import ranks
-from .feed import Batches, Shard
+from .feed import Batches, Recipe, Shard
 
 logger = logging.getLogger(__name__)
 
@@ -163,3 +163,17 @@ def learn(run: Run, checkpoint: Path) -> None:
                 _save(run, done, checkpoint)
                 saved_at = time.monotonic()
     run.net.cpu().eval()
+
+
+def follow(
+    recipe: Recipe,
+    names: dict[str, Any],
+    net: nn.Module,
+    optimizers: list[torch.optim.Optimizer],
+    batches: Callable[[int], Batches],
+    loss: Callable[..., Tensor],
+    checkpoint: Path,
+) -> None:
+    """`learn`, for a recipe's steps and at its rates. names: the rest of the run's identity."""
+    identity = names | asdict(recipe)
+    learn(Run(identity, recipe.steps, net, optimizers, batches, loss, recipe.rate), checkpoint)

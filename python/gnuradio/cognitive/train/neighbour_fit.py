@@ -1,6 +1,6 @@
 """Train the stage that names neighbours, once the first stage is final."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -58,14 +58,9 @@ def fit_namer(stream: feed.Recipe, net: WifiStream, window: int, checkpoint: Pat
         return class_loss(classes, label, torch.zeros_like(label)) + 0.15 * placed
 
     make = partial(_make_shard, recipe.seed, count=recipe.shard_windows, net=net, window=window)
-    run = loop.Run(
-        {"network": "neighbours", **asdict(recipe)},
-        recipe.steps,
-        namer,
+    optimizers, batches = (
         loop.muon_and_adam(namer, namer.hidden),
         partial(feed.pooled, make, recipe),
-        loss,
-        recipe.rate,
     )
-    loop.learn(run, checkpoint)
+    loop.follow(recipe, {"network": "neighbours"}, namer, optimizers, batches, loss, checkpoint)
     return namer

@@ -1,7 +1,6 @@
 """Training one of the small networks on examples that are generated as it goes."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,16 +33,10 @@ def fit(
     """hidden: the part that Muon trains. number: gives each network its own examples."""
     make, loss = lesson
     net.to(loop.device())
-    run = loop.Run(
-        {"network": type(net).__name__, **asdict(recipe)},
-        recipe.steps,
-        net,
-        loop.muon_and_adam(net, hidden) if hidden else [loop.adam(net.parameters())],
-        partial(feed.pooled, partial(_shard, make, recipe, number), recipe),
-        partial(loss, net),
-        recipe.rate,
-    )
-    loop.learn(run, checkpoint)
+    optimizers = loop.muon_and_adam(net, hidden) if hidden else [loop.adam(net.parameters())]
+    batches = partial(feed.pooled, partial(_shard, make, recipe, number), recipe)
+    names = {"network": type(net).__name__}
+    loop.follow(recipe, names, net, optimizers, batches, partial(loss, net), checkpoint)
 
 
 def provenance(name: str, seed: int, steps: int, *nets: nn.Module) -> dict[str, Any]:

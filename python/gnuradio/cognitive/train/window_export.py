@@ -1,17 +1,27 @@
-"""A network that names whole windows, as an ONNX file."""
+"""A network that names or cleans whole windows, as an ONNX file."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from onnx import ModelProto
 from torch import Tensor, nn
 
-from ..core.contract import MULTI_LABEL, SINGLE_LABEL, Contract, Normalization, frame_contract
-from ..core.model import INPUT, OUTPUT, Model
+from ..core.contract import (
+    DENOISER,
+    MULTI_LABEL,
+    SINGLE_LABEL,
+    Contract,
+    Normalization,
+    frame_contract,
+)
+from ..core.model import Model
+from ..core.tensors import DENOISED, INPUT, OUTPUT
 from ..synth.units import IQ, SAMPLE_RATE
 from . import export
 
@@ -33,22 +43,33 @@ def pairs(windows: IQ) -> Tensor:
     return torch.view_as_real(torch.from_numpy(np.ascontiguousarray(windows)))
 
 
-def _activate(logits: Tensor, multi_label: bool) -> Tensor:
-    return logits.sigmoid() if multi_label else logits.softmax(1)
+def _answer(net: nn.Module, kind: str, iq: Tensor) -> Tensor:
+    out: Tensor = net(iq)
+    return out if kind == DENOISER else out.sigmoid() if kind == MULTI_LABEL else out.softmax(1)
 
 
-@torch.inference_mode()
-def probabilities(net: nn.Module, windows: IQ, multi_label: bool = False) -> NDArray[np.float32]:
-    """By torch, from a network that is set to evaluate."""
-    return _activate(torch.cat(list(map(net, pairs(windows).split(16)))), multi_label).numpy()
+@torch.no_grad()
+def answers(net: nn.Module, windows: IQ, kind: str = SINGLE_LABEL) -> NDArray[np.float32]:
+    """What a model of this kind gives, by torch, from a network that is set to evaluate."""
+    return torch.cat([_answer(net, kind, some) for some in pairs(windows).split(16)]).numpy()
+
+
+def traced(net: nn.Module, kind: str, windows: IQ) -> ModelProto:
+    output, example = DENOISED if kind == DENOISER else OUTPUT, {INPUT: pairs(windows[:2])}
+    return export.as_model(export.trace(partial(_answer, net, kind), example, [output], net))
+
+
+def save_compared(
+    model: ModelProto, contract: Contract, path: Path, windows: IQ, expected: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Returns the file's differences from these `answers`."""
+    export.save(model, contract, path)
+    found = Model(path, provider="cpu").run(windows).view(np.float32)
+    return np.asarray(found.reshape(expected.shape) - expected)
 
 
 def save_float(net: nn.Module, contract: Contract, windows: IQ, path: Path) -> None:
     """windows: a few like those that it will see, on which the file is checked against torch."""
-    example, multi_label = {INPUT: pairs(windows[:2])}, contract.kind == MULTI_LABEL
-    graph = export.trace(lambda iq: _activate(net(iq), multi_label), example, [OUTPUT], net)
-    export.save(export.as_model(graph), contract, path)
-    expected = probabilities(net.eval(), windows, multi_label)
-    export.check_difference(
-        float(np.abs(Model(path, provider="cpu").run(windows) - expected).max())
-    )
+    expected = answers(net.eval(), windows, contract.kind)
+    errors = save_compared(traced(net, contract.kind, windows), contract, path, windows, expected)
+    export.check_difference(float(np.abs(errors).max()))

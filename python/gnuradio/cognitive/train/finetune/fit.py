@@ -65,9 +65,9 @@ def fit(family: Family, rows: Rows, taught: Sequence[str], seed: int, steps: int
 
     net = nn.ModuleList([head, sorter]).to(loop.device()).train()
     optimizer = torch.optim.AdamW(net.parameters(), weight_decay=0.1, fused=True)
-    rate = feed.Recipe(seed, steps, learning_rate=2e-3).rate
+    recipe = feed.Recipe(seed, steps, learning_rate=2e-3)
     with tempfile.TemporaryDirectory() as folder:  # it is too short a run to resume
-        loop.learn(loop.Run({}, steps, net, [optimizer], batches, loss, rate), Path(folder, "head"))
+        loop.follow(recipe, {}, net, [optimizer], batches, loss, Path(folder, "head"))
     return tuned.eval()
 
 

@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-import torch
-from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
-from ...core.contract import DENOISER, Contract, denoiser_contract, frame_contract
+from ...core.contract import Contract, denoiser_contract, frame_contract
 from ...core.errors import RecordingError
-from ...core.model import DENOISED, INPUT, OUTPUT, Model
 from ...data import replacing
 from ...nets.radiollm.design import inner_length
 from ...nets.radiollm.model import RadioLLM
@@ -24,7 +21,8 @@ from ...synth.units import IQ
 from .. import export
 from ..curriculum import CALIBRATION
 from ..quantize import quantized
-from . import sets, tasks
+from ..window_export import answers, save_compared, traced
+from . import sets
 from .weights import Weights
 
 logger = logging.getLogger(__name__)
@@ -55,11 +53,6 @@ def typical_frames(length: int) -> IQ:
     return sets.at_unit_power(np.array(frames))
 
 
-def _answer(net: nn.Module, contract: Contract, iq: Tensor) -> Tensor:
-    out: Tensor = net(iq)
-    return out if contract.kind == DENOISER else out.softmax(1)
-
-
 def _folded(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
     """With all that does not depend on the input worked out, such as the anchors' keys."""
     options = onnxruntime.SessionOptions()
@@ -77,39 +70,20 @@ def _folded(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
 def write(net: nn.Module, contract: Contract, frames: IQ, path: Path, int8: bool = False) -> None:
     """frames: typical inputs. int8 is kept only if it stays close to torch."""
     count = max(min(_CHECKED // contract.window, len(frames) // 2), 2)
-    checked = tasks.pairs(frames[:count])
-    with torch.no_grad():
-        expected = _answer(net.eval(), contract, checked).numpy()
+    checked, expected = frames[:count], answers(net.eval(), frames[:count], contract.kind)
     if isinstance(net, RadioLLM):
         net.freeze()
-
-    def differences() -> NDArray[np.float32]:
-        got = (
-            Model(temporary, provider="cpu")
-            .run(frames[:count])
-            .view(np.float32)
-            .reshape(expected.shape)
-        )
-        return np.asarray(got - expected)
-
-    name = DENOISED if contract.kind == DENOISER else OUTPUT
-    graph = export.trace(lambda iq: _answer(net, contract, iq), {INPUT: checked[:2]}, [name], net)
     with replacing(path) as temporary:
-        model = _folded(export.as_model(graph), temporary)
-        del graph
-        export.save(model, contract, temporary)
-        notes = {"float32": export.check_difference(float(np.abs(differences()).max()))}
+        model = _folded(traced(net, contract.kind, checked), temporary)
+        errors = save_compared(model, contract, temporary, checked, expected)
+        notes = {"float32": export.check_difference(float(np.abs(errors).max()))}
         if int8:
             small = quantized(temporary, frames[count:] if len(frames) > count else frames)
-            export.save(small, contract, temporary)
-            if (
-                error := float(np.linalg.norm(differences()) / np.linalg.norm(expected))
-            ) < _INT8_LIMIT:
-                model, notes["int8_relative"] = small, error
+            errors = save_compared(small, contract, temporary, checked, expected)
+            if (share := float(np.linalg.norm(errors) / np.linalg.norm(expected))) < _INT8_LIMIT:
+                model, notes["int8_relative"] = small, share
             else:
-                logger.info(
-                    "In 8 bits it would be %.0f%% off, so it stays in float32.", 100 * error
-                )
+                logger.info("In 8 bits it would be %.0f%% off, so it stays float32.", 100 * share)
         provenance = contract.provenance | {"difference_from_torch": notes}
         export.save(model, replace(contract, provenance=provenance), temporary)
 

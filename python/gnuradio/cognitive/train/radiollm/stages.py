@@ -142,31 +142,21 @@ def learn(
         set_rate(done)
         return flat >= _STOP_AFTER
 
-    if budget.steps:
-        set_rate(0)
-        steps = range(budget.warm_steps, budget.warm_steps + budget.steps)
-        run = loop.Run(
-            {**lesson.identity, **asdict(net.design), **asdict(budget)},
-            budget.steps,
-            net,
-            [optimizer],
-            batches(lesson, budget.seed, steps, budget.batch),
-            partial(lesson.loss, net),
-            None,
-            after_step=after_step,
-            others=[best],
-        )
-        loop.learn(run, checkpoints.full)
-    net.cpu().eval()
+    set_rate(0)
+    steps = range(budget.warm_steps, budget.warm_steps + budget.steps)
+    identity = lesson.identity | asdict(net.design) | asdict(budget)
+    draw, loss = batches(lesson, budget.seed, steps, budget.batch), partial(lesson.loss, net)
+    run = loop.Run(identity, budget.steps, net, [optimizer], draw, loss, None, others=[best])
+    run.after_step = after_step
+    loop.learn(run, checkpoints.full)
 
 
 def learn_plainly(
     net: nn.Module, lesson: Lesson, recipe: feed.Recipe, checkpoint: Path
 ) -> nn.Module:
     """For a baseline: Adam, on the narrow stage's schedule."""
-    identity = {**lesson.identity, "network": type(net).__name__, **asdict(recipe)}
+    names = lesson.identity | {"network": type(net).__name__}
     adam = torch.optim.Adam(net.to(loop.device()).parameters(), fused=True)
     draw = batches(lesson, recipe.seed, range(recipe.steps), recipe.batch)
-    loss = partial(lesson.loss, net)
-    loop.learn(loop.Run(identity, recipe.steps, net, [adam], draw, loss, recipe.rate), checkpoint)
+    loop.follow(recipe, names, net, [adam], draw, partial(lesson.loss, net), checkpoint)
     return net

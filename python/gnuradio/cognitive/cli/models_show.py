@@ -59,6 +59,7 @@ def _list(args: argparse.Namespace) -> None:
         for name, s in states.items()
     ]
     print(table([("model", "ready", "kind", "rate", "window", "labels"), *rows]))
+    print("\nFor each one's scores, and what it cannot see, read docs/cards/MODEL.md.")
     for problem in dict.fromkeys(s["problem"] for s in states.values() if not s["ready"]):
         print(f"\n{problem}")
 

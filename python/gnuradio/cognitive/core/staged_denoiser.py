@@ -1,4 +1,4 @@
-"""How `denoise-stream` cleans one window. docs/denoising.md says why it is built this way.
+"""How `denoise-stream` cleans one window. docs/cards/denoise-stream.md describes the steps.
 
 It finds the noise floor, rebuilds the strongest signal from its symbols where that beats filtering,
 and then keeps whatever else stands above the floor.

@@ -1,4 +1,4 @@
-"""Compare verdicts with labelled bursts. docs/results.md states the rules."""
+"""Compare verdicts with labelled bursts. docs/commands.md states the rules."""
 
 from __future__ import annotations
 

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -7,12 +8,14 @@ import pytest
 
 from gnuradio.cognitive.core import gpu_graph
 from gnuradio.cognitive.core.classify import classify
+from gnuradio.cognitive.core.errors import ModelError
 from gnuradio.cognitive.core.labels import CLASSES, WIFI
 from gnuradio.cognitive.core.model import Model
 from gnuradio.cognitive.core.probes import jobs_of
 from gnuradio.cognitive.core.session import open_session
 from gnuradio.cognitive.data import Annotation, open_recording, write_sigmf
 from gnuradio.cognitive.synth.units import noise, shift
+from gnuradio.cognitive.train.finetune import stored
 from gnuradio.cognitive.train.finetune.excerpts import cut
 from gnuradio.cognitive.train.finetune.job import finetune
 
@@ -96,6 +99,20 @@ def test_tuning_again_keeps_the_first_class_without_its_recordings(tuned, tmp_pa
     again = Model(tmp_path / "again.onnx")
     assert again.contract.labels == (*CLASSES, "beeper", "buzzer")
     assert said(np.append(beeps(9), beeps(9, 4)), again) == {"beeper": 3, "buzzer": 3}
+
+
+def test_a_format_1_file_still_names_its_class_and_keeps_it_when_tuned_again(tmp_path):
+    old = Model(Path(__file__).parent / "stored/finetune-format-1.onnx")
+    finetune(old, [site(tmp_path, "buzzer", 4)], [], 0, 100, tmp_path / "again.onnx")
+    again = Model(tmp_path / "again.onnx")
+    assert again.contract.labels == (*old.contract.labels, "buzzer")
+    assert said(beeps(9), old) == said(beeps(9), again) == {"beeper": 3}
+
+
+def test_rows_that_would_unpack_to_too_much_are_refused(tuned, monkeypatch):
+    monkeypatch.setattr(stored, "MAX_ROW_BYTES", 1000)
+    with pytest.raises(ModelError, match="remembers over"):
+        stored.open_family(tuned[0])
 
 
 @pytest.mark.parametrize("name", ["tprime-sm", "modulation"])

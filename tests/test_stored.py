@@ -9,6 +9,7 @@ import torch
 from gnuradio import cognitive
 
 from gnuradio.cognitive.core.labels import WIFI
+from gnuradio.cognitive.data.clips import ALERT_KEY
 from gnuradio.cognitive.nets.wifi_stream import Shape
 from gnuradio.cognitive.synth import link
 from gnuradio.cognitive.synth.units import power
@@ -60,6 +61,26 @@ def test_format_4_staged_models_still_name_and_clean():
     assert verdict.label == "QPSK"
     left = cognitive.denoise(iq, STORED / "denoise-stream-format-4.onnx") - clean
     assert power(left) < power(iq - clean) / 30
+
+
+def with_samples(name, folder, size):
+    meta = Path(shutil.copy(STORED / f"{name}.sigmf-meta", folder))
+    meta.with_suffix(".sigmf-data").write_bytes(bytes(size))
+    return cognitive.open_recording(meta)
+
+
+def test_a_format_1_gap_of_unknown_size_still_parts_two_stretches(tmp_path):
+    recording = with_samples("gap-format-1", tmp_path, 800)
+    assert [(each.start, each.count) for each in recording.segments] == [(0, 100), (100, 100)]
+
+
+def test_a_format_1_clip_still_has_its_alert_and_only_a_guess(tmp_path):
+    clip = with_samples("alert-format-1", tmp_path, 35_200)
+    assert [(each.start, each.count, each.label) for each in clip.guesses] == [
+        (200, 4000, "unknown")
+    ]
+    assert not clip.annotations
+    assert clip.sigmf["global"][ALERT_KEY]["sample_start"] == 20_000
 
 
 def test_format_1_weights_give_the_answer_that_they_gave():

@@ -12,6 +12,7 @@ from ...core.contract import BURSTS, SIGNALS, SINGLE_LABEL, Contract
 from ...core.errors import ModelError
 from ...core.labels import CLASSES, TPRIME_CLASSES
 from ...core.model import Model
+from ...core.session import one_line
 from ...synth.units import SAMPLE_RATE, Rng
 from . import graft
 from .bursts import Bursts
@@ -22,6 +23,7 @@ from .rows import KEEP, Rows
 KEY, FORMAT = "gr-cognitive-finetune", 1
 
 _REMEMBERED = 1500  # rows of each label
+MAX_ROW_BYTES = 1 << 30  # unpacked; a label takes under 10 MB
 
 
 def remember(path: Path, base: Contract, rows: Rows, rng: Rng) -> None:
@@ -54,6 +56,8 @@ def open_family(model: Model) -> tuple[Family, list[Rows]]:
             if notes["format"] > FORMAT:
                 raise ValueError("it is from a later release")
             arrays = np.load(io.BytesIO(base64.b64decode(notes["rows"])))
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_ROW_BYTES:
+                raise ValueError(f"it remembers over {MAX_ROW_BYTES >> 20} MiB")
             contract, rows = Contract.from_json(notes["base"]), [Rows(*arrays.values())]
             graft.strip(graph)
         if not (family := _family(contract)):
@@ -61,6 +65,6 @@ def open_family(model: Model) -> tuple[Family, list[Rows]]:
         return family(graph, contract), rows
     except Exception as error:  # the runtime's errors share no narrower base
         raise ModelError(
-            f"{model.path} cannot be fine-tuned: {' '.join(str(error).split())[:200]}. Start from "
+            f"{model.path} cannot be fine-tuned: {one_line(error)[:200]}. Start from "
             "wifi-stream, tprime-sm, tprime-lg or modulation, or use `gr-cognitive train`."
         ) from error

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..core.errors import CognitiveError, ModelError
 from ..core.model import Model, find_model
 from ..data.annotating import Annotated, Settings, annotate_recording, file_sha256
+from .repeats import BadSamplesOnce
 
 _loading = threading.Lock()
 
@@ -45,6 +46,7 @@ def _noting() -> Iterator[dict[str, None]]:
                 notes[record.getMessage()] = None
 
     logger.addHandler(handler := Notes(logging.WARNING))
+    handler.addFilter(BadSamplesOnce())
     logger.propagate = False
     try:
         yield notes

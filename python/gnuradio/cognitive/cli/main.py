@@ -28,6 +28,7 @@ from . import (
     train,
     watch,
 )
+from .repeats import BadSamplesOnce
 from .stopping import Stop, Terminated, handling
 
 _COMMANDS = (
@@ -82,7 +83,8 @@ def _fail(message: str, status: int = 1) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
-    logging.basicConfig(format="%(message)s")
+    (handler := logging.StreamHandler()).addFilter(BadSamplesOnce())
+    logging.basicConfig(format="%(message)s", handlers=[handler])
     logging.getLogger("gnuradio.cognitive").setLevel(logging.INFO)
     # Our matrices are tiny, and BLAS threads only spin beside the real work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

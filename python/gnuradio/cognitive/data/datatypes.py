@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..core.native import dsp
+
 _COMPLEX = re.compile(r"c(f32|f64|i32|i16|u32|u16|i8|u8)(?:_([lb])e)?")
 
 
@@ -42,31 +44,10 @@ class Datatype:
     def sample_bytes(self) -> int:
         return self.bits // 4
 
-    def _component(self, kind: str) -> np.dtype[Any]:
-        return np.dtype(f"{'>' if self.big_endian else '<'}{kind}{self.bits // 8}")
-
     def decode(self, stored: NDArray[np.uint8], out: NDArray[np.complex64]) -> int | None:
-        """Fill contiguous `out` from as many stored samples; `stored` is used as scratch.
-
-        Returns the index of the first that is NaN or infinite, if any.
-        """
-        floats = out.view(np.float32)
-        if self.kind == "f":
-            with np.errstate(over="ignore", invalid="ignore"):
-                floats[:] = stored.view(self._component("f"))
-            finite = np.isfinite(floats)
-            return None if finite.all() else int(finite.argmin()) // 2
-        if self.bits == 24:  # WAV only, so signed and little-endian
-            floats[:] = stored[2::3].view(np.int8)
-            floats *= 1 << 16
-            floats += np.ndarray(floats.shape, "<u2", stored.data, strides=(3,))
-        else:
-            if self.kind == "u":  # flipping the top bit centres exactly, even at 32 bits
-                unsigned = stored.view(self._component("u"))
-                unsigned ^= unsigned.dtype.type(1 << (self.bits - 1))
-            floats[:] = stored.view(self._component("i"))
-        floats *= 2.0 ** (1 - self.bits)
-        return None
+        """Fill `out` from as many stored samples; return the first that is NaN or infinite."""
+        bad: int | None = dsp.decode_samples(self, stored, out)
+        return bad
 
     def encode(self, iq: ArrayLike) -> NDArray[np.generic]:
         """Interleaved I and Q, ready to write. Integers are rounded and clipped; NaN becomes 0."""
@@ -79,4 +60,5 @@ class Datatype:
             floats[np.isnan(floats)] = 0
             if self.kind == "u":
                 floats += full_scale
-        return floats.astype(self._component(self.kind), copy=False)
+        order = ">" if self.big_endian else "<"
+        return floats.astype(f"{order}{self.kind}{self.bits // 8}", copy=False)

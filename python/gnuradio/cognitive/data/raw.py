@@ -57,7 +57,7 @@ def _is_misread(head: bytes, datatype: Datatype) -> bool:
     iq = np.empty(len(head) // datatype.sample_bytes, np.complex64)
     if len(iq) < 256:
         return False
-    datatype.decode(np.frombuffer(head, np.uint8, len(iq) * datatype.sample_bytes).copy(), iq)
+    datatype.decode(np.frombuffer(head, np.uint8, len(iq) * datatype.sample_bytes), iq)
     values = iq.view(np.float32)
     if datatype.kind == "f":
         exponents = np.frexp(values[np.isfinite(values)])[1]

@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import RecordingError
+from ..core.native import dsp
 from .datatypes import Datatype
 
 logger = logging.getLogger(__name__)
 
-BLOCK = 1 << 16  # samples converted at a time, so that the scratch stays in cache
+BLOCK = 1 << 16  # samples in a chunk, so that it stays in cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,24 +133,24 @@ class Recording:
         return self._fill(out[: max(self.samples - start, 0)], int(start))
 
     def _fill(self, out: NDArray[np.complex64], start: int) -> int:
-        datatype, starts = self.storage.datatype, self.storage.starts
-        position, end = start, start + len(out)
-        with reading(self.storage.file) as file:
-            while position < end:
-                run = bisect_right(starts, position) - 1
-                stop = min(end, starts[run + 1]) if run + 1 < len(starts) else end
-                block = out[position - start : min(stop, position + BLOCK) - start]
-                stored = np.empty(len(block) * datatype.sample_bytes, np.uint8)
-                offset = (
-                    self.storage.offsets[run] + (position - starts[run]) * datatype.sample_bytes
+        storage, position, end = self.storage, start, start + len(out)
+        datatype, starts = storage.datatype, storage.starts
+        while position < end:
+            run = bisect_right(starts, position) - 1
+            stop = min(end, starts[run + 1]) if run + 1 < len(starts) else end
+            offset = storage.offsets[run] + (position - starts[run]) * datatype.sample_bytes
+            part = out[position - start : stop - start]
+            try:
+                count, bad = dsp.read_samples(datatype, os.fsencode(storage.file), offset, part)
+            except OSError as error:
+                raise unreadable(storage.file, error) from error
+            if count < len(part):
+                raise RecordingError(
+                    f"{self.path} became shorter while it was being read. "
+                    "Let whatever writes it finish, then try again."
                 )
-                if os.preadv(file.fileno(), [stored.data], offset) < len(stored):
-                    raise RecordingError(
-                        f"{self.path} became shorter while it was being read. "
-                        "Let whatever writes it finish, then try again."
-                    )
-                self._note(datatype.decode(stored, block), position)
-                position += len(block)
+            self._note(bad, position - starts[0])
+            position = stop
         return len(out)
 
     def _note(self, bad: int | None, start: int) -> None:
@@ -157,9 +158,10 @@ class Recording:
         if bad is not None and not self._bad:
             self._bad.append(at := start + bad)
             logger.warning(
-                "%s has samples that are NaN or infinite, as at sample %d (%.6f s). "
-                "They are not taken for a signal.",
+                "%s has NaN or infinite samples, as at sample %d (%.6f s). "
+                "Only the signal there is lost.",
                 *(self.path, at, at / self.sample_rate),
+                extra={"bad_sample": at},
             )
 
 

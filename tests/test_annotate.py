@@ -13,7 +13,7 @@ from gnuradio import cognitive
 from scipy.io import wavfile
 
 from gnuradio.cognitive.core.verdicts import Verdict
-from gnuradio.cognitive.data import Segment, open_recording, sigmf_metadata
+from gnuradio.cognitive.data import Segment, open_recording, sigmf_limits
 from gnuradio.cognitive.data.guessing import Guesses
 
 
@@ -150,7 +150,7 @@ def test_nothing_is_written_that_would_be_wrong(tmp_path, iq, model, change, mon
     text = {"retyped": text.replace("cf32", "ci16"), "broken": text[:-1]}.get(change, text)
     monkeypatch.setattr("time.sleep", lambda _: None)
     if change == "too large":
-        monkeypatch.setattr(sigmf_metadata, "MAX_METADATA_BYTES", 1000)
+        monkeypatch.setattr(sigmf_limits, "MAX_METADATA_BYTES", 1000)
 
     def meddle(_):
         meta.write_text(text)

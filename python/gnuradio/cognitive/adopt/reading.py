@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,7 +69,7 @@ class OnnxFile:
     """`model` holds all its weights; `files` are those that were read."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.files = path, {path}
+        self.path, self.files, self._folder = path, {path}, path.parent.resolve()
         if not os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name too long)
             raise ModelError(f"There is no file {path}. Give an ONNX file.")
         self._count(size := path.stat().st_size)
@@ -83,9 +84,13 @@ class OnnxFile:
                 f"{path} is not an ONNX file, or is cut short. Checkpoints and Keras files can "
                 "hold code, so they are not opened: export with torch.onnx.export or tf2onnx."
             ) from error
-        for tensor in _external(self.model):
-            self._take_in(tensor)
-            self._count(size := size + len(tensor.raw_data))
+        tensors = list(_external(self.model))
+        self._count(size + sum(map(self._external_size, tensors)))  # before any is read
+        for tensor in tensors:
+            with self._reading(tensor):
+                onnx.external_data_helper.load_external_data_for_tensor(tensor, str(self._folder))
+            tensor.data_location = onnx.TensorProto.DEFAULT
+            del tensor.external_data[:]
         graph = self.model.graph
         weights = {tensor.name for tensor in graph.initializer}
         self.inputs = [_described(value) for value in graph.input if value.name not in weights]
@@ -100,16 +105,22 @@ class OnnxFile:
                 "Quantise it, or use a smaller network."
             )
 
-    def _take_in(self, tensor: onnx.TensorProto) -> None:
-        folder = self.path.parent.resolve()
-        location = {entry.key: entry.value for entry in tensor.external_data}.get("location", "")
-        try:
-            if not (file := (folder / location).resolve()).is_relative_to(folder):
+    def _external_size(self, tensor: onnx.TensorProto) -> int:
+        with self._reading(tensor) as entries:
+            file = (self._folder / entries.get("location", "")).resolve()
+            if not file.is_relative_to(self._folder):
                 raise ValueError("that is outside the model's folder")
             if not file.is_file():
                 raise ValueError("there is no such file")
-            self._count(file.stat().st_size)
-            onnx.external_data_helper.load_external_data_for_tensor(tensor, str(folder))
+            self.files.add(file)
+            length = int(entries.get("length", 0))
+            return length if length > 0 else file.stat().st_size
+
+    @contextmanager
+    def _reading(self, tensor: onnx.TensorProto) -> Iterator[dict[str, str]]:
+        entries = {entry.key: entry.value for entry in tensor.external_data}
+        try:
+            yield entries
         except (
             ValueError,
             TypeError,
@@ -118,13 +129,10 @@ class OnnxFile:
             onnx.checker.ValidationError,
         ) as error:
             raise ModelError(
-                f"{self.path} keeps weights in {location!r}, which cannot be used "
+                f"{self.path} keeps weights in {entries.get('location')!r}, which cannot be used "
                 f"({plain(one_line(error))}). Put a copy of that file beside it, "
                 "or export it as one file."
             ) from error
-        tensor.data_location = onnx.TensorProto.DEFAULT
-        del tensor.external_data[:]
-        self.files.add(file)
 
     def session(self) -> Any:
         version = import_runtime().__version__

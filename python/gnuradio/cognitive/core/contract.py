@@ -31,6 +31,7 @@ MAX_TEXT = 1024  # characters in a label or a name
 MAX_BATCH_SAMPLES = 1 << 24
 MAX_RUN_VALUES = 1 << 26  # in the output of one run
 MAX_JSON = 1 << 24  # characters
+MAX_FILE_BYTES = 1 << 31  # where a protobuf ends
 
 _RUN_SAMPLES = 1 << 17  # a run this long keeps its tensors in the processor's cache
 

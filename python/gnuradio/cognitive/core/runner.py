@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .contract import DENOISER, METADATA_KEY, Contract
+from .contract import DENOISER, MAX_FILE_BYTES, METADATA_KEY, Contract
 from .errors import ModelError
 from .placement import Placement, place
 from .providers import CPU
@@ -28,6 +28,8 @@ class Runner:
     def __init__(self, path: Path, cure: str) -> None:
         self.path, self._cure = path, cure
         import_runtime()
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise self.fault(f"is past the limit of {MAX_FILE_BYTES >> 30} GiB for an ONNX file")
         try:
             self.cpu = open_session(path.read_bytes())
         except Exception as error:  # the runtime's errors share no narrower base

@@ -46,16 +46,27 @@ def import_runtime() -> Any:
     return onnxruntime
 
 
+def _require_one_file(graph: bytes) -> None:
+    """ONNX Runtime 1.22 reads weights from any absolute path that a graph names.
+
+    The key for such a path follows its length, 8, whose last byte is 8 or 0. A tensor may have
+    that name too, so the graph is tried with the word spoilt, which only the key cannot bear.
+    """
+    spoilt = graph.replace(b"\x08location", b"\x08LOCATION").replace(b"\0location", b"\0LOCATION")
+    if spoilt != graph:
+        try:
+            open_session(spoilt)
+        except Exception as error:  # the runtime's errors share no narrower base
+            raise ValueError("it keeps weights in another file, which is never read") from error
+
+
 def open_session(graph: bytes, gpus: Sequence[tuple[str, dict[str, object]]] = ()) -> Any:
     """gpus: providers with their options, in order of choice. The CPU comes after them."""
     onnxruntime = import_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # whole batches run in parallel instead
     options.log_severity_level = QUIET
-    # A model is one file: any other that it names is sought in a folder that cannot exist.
-    options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", os.devnull
-    )
+    _require_one_file(graph)
     if gpus:
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     providers = [(RUNTIME_NAMES[name], settings) for name, settings in (*gpus, (CPU, {}))]

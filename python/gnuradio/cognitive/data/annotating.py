@@ -15,7 +15,7 @@ from sigmf import keys
 from ..core.classify import classify_chunks
 from ..core.errors import OutputError, RecordingError
 from ..core.model import Model
-from . import sigmf_metadata
+from . import sigmf_limits, sigmf_metadata
 from .classifying import classify_plan, plan_channels
 from .guessing import Guesses
 from .recording import Recording
@@ -138,7 +138,7 @@ def _finished(target: Target, run: dict[str, Any]) -> int | None:
 
 def _too_large(path: Path) -> OutputError:
     return OutputError(
-        f"{path} would have over {sigmf_metadata.MAX_METADATA_BYTES >> 20} MiB of metadata, "
+        f"{path} would have over {sigmf_limits.MAX_METADATA_BYTES >> 20} MiB of metadata, "
         "too much to open again. Split the recording."
     )
 
@@ -150,7 +150,7 @@ def _guess(
     guesses = Guesses(model.contract, rate, bool(window_ms))
 
     def reached(position: int) -> None:
-        if len(guesses) * _LEAST_BYTES > sigmf_metadata.MAX_METADATA_BYTES:
+        if len(guesses) * _LEAST_BYTES > sigmf_limits.MAX_METADATA_BYTES:
             raise _too_large(recording.path)
         on_progress(position / recording.samples)
 
@@ -184,7 +184,7 @@ def _commit(target: Target, seen: list[Any], guesses: Guesses, run: dict[str, An
         for piece in revision.pieces(guesses.in_order(now.first_index), rate, run):
             size += len(block := encoded(piece))
             yield block
-        if size > sigmf_metadata.MAX_METADATA_BYTES:
+        if size > sigmf_limits.MAX_METADATA_BYTES:
             raise _too_large(meta)
         if fault := revision.fault(rate):
             logger.warning("This was kept, but breaks the SigMF schema: %s", fault)

@@ -14,6 +14,7 @@ from sigmf import keys
 from ..core.errors import OutputError
 from .datatypes import Datatype
 from .outputs import check_output, replacing
+from .sigmf_limits import MAX_CAPTURES
 from .sigmf_stretches import Mark
 from .sigmf_writer import new_globals, sigmf_paths
 
@@ -65,6 +66,11 @@ class Appender:
         """A new stretch waits for `flush`, so that a storm of gaps costs few saves."""
         values = self.stored.encode(iq)
         if self._mark is not None:
+            if len(self._starts) == MAX_CAPTURES:
+                raise OutputError(
+                    f"{self.meta_path} has reached the limit of {MAX_CAPTURES:,} captures. "
+                    "Record the rest under another name, at a rate that leaves fewer gaps."
+                )
             self._starts.append(self._accepted)
             self._captures.append(json.dumps(self._mark.capture(self._accepted)))
         if self._mark is not None or self._held:

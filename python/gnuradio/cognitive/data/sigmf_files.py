@@ -4,10 +4,10 @@
 folder, and can pair one recording's metadata with another's samples in an archive.
 """
 
+import io
 import os
 import tarfile
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from sigmf import keys
@@ -17,7 +17,9 @@ from .recording import Recording, file_size, is_file, reading
 from .sigmf_metadata import Metadata
 
 META, DATA, ARCHIVE = keys.SIGMF_METADATA_EXT, keys.SIGMF_DATASET_EXT, keys.SIGMF_ARCHIVE_EXT
-MAX_MEMBERS = 10_000
+MAX_LISTING_BYTES = 1 << 21  # the headers of 1,300 to 4,000 files
+MAX_ATTRIBUTES = 1000  # of a file; each gets its own copy of the archive's
+_UNPACK = f"Unpack it with tar -xf and pass one {META} file."
 # tarfile lets the others through when a header's sizes or links are damaged.
 _BROKEN_TAR = (tarfile.TarError, ValueError, IndexError, OverflowError, MemoryError, RecursionError)
 
@@ -102,20 +104,43 @@ def open_pair(path: Path, metadata: Metadata, rate: float | None) -> Recording:
     return metadata.recording(path, (meta, data), 0, file_size(data), rate)
 
 
+class _Listing(io.FileIO):
+    """A tar that is read only to list it. Its headers say how much tarfile reads into memory."""
+
+    _left = MAX_LISTING_BYTES
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is None or not 0 <= size <= self._left:
+            raise _past(self.name, f"{MAX_LISTING_BYTES >> 20} MiB of file names and attributes")
+        self._left -= size
+        return super().read(size)
+
+
+def _past(path: object, limit: str) -> RecordingError:
+    return RecordingError(f"{path} is past the limit of {limit}. {_UNPACK}")
+
+
+def _members(path: Path) -> dict[PurePosixPath, tarfile.TarInfo]:
+    """The plain files. Links are never followed, and nothing is unpacked."""
+    members = {}
+    try:
+        with _Listing(path) as listing, tarfile.open(fileobj=listing, mode="r:") as archive:
+            for member in archive:
+                if len(member.pax_headers) > MAX_ATTRIBUTES:
+                    raise _past(path, f"{MAX_ATTRIBUTES} attributes for a file")
+                if member.isfile():
+                    members[PurePosixPath(member.name)] = member
+    except _BROKEN_TAR as error:
+        raise RecordingError(
+            f"{path} is cut short, compressed or not a SigMF archive ({error}). "
+            f"Copy it again, or unpack it with tar -xf and pass the {META} file."
+        ) from error
+    return members
+
+
 def _open_archive(path: Path, rate: float | None) -> Recording:
     with reading(path) as file:
-        try:
-            with tarfile.open(fileobj=file, mode="r:") as archive:
-                listed = list(islice(archive, MAX_MEMBERS + 1))
-        except _BROKEN_TAR as error:
-            raise RecordingError(
-                f"{path} is cut short, compressed or not a SigMF archive ({error}). "
-                f"Copy it again, or unpack it with tar -xf and pass the {META} file."
-            ) from error
-        unpack = f"Unpack it with tar -xf and pass one {META} file."
-        if len(listed) > MAX_MEMBERS:
-            raise RecordingError(f"{path} holds more than {MAX_MEMBERS} files. {unpack}")
-        members = {PurePosixPath(member.name): member for member in listed if member.isfile()}
+        members = _members(path)
         # macOS adds a "._" twin of each file for its attributes.
         metas = [n for n in members if n.suffix.lower() == META and not n.name.startswith("._")]
         if not metas:
@@ -123,7 +148,7 @@ def _open_archive(path: Path, rate: float | None) -> Recording:
         if len(metas) > 1:
             names = ", ".join(repr(str(name.with_suffix(""))) for name in metas[:8])
             more = ", ..." if len(metas) > 8 else ""
-            raise RecordingError(f"{path} holds {len(metas)} recordings ({names}{more}). {unpack}")
+            raise RecordingError(f"{path} holds {len(metas)} recordings ({names}{more}). {_UNPACK}")
         (meta,) = metas
         file.seek(members[meta].offset_data)
         metadata = Metadata(path, file, members[meta].size)
@@ -136,5 +161,5 @@ def _open_archive(path: Path, rate: float | None) -> Recording:
         raise metadata.missing_samples(metadata.dataset or meta.stem + DATA)
     data = members[found[0]]
     if data.issparse():
-        raise RecordingError(f"{path} stores its samples as a sparse file. {unpack}")
+        raise RecordingError(f"{path} stores its samples as a sparse file. {_UNPACK}")
     return metadata.recording(path, (path,), data.offset_data, data.size, rate)

@@ -4,7 +4,6 @@ Only the fields in use are checked. The full schema would refuse readable record
 that do not matter here, such as an unsorted annotation or a missing version.
 """
 
-import json
 import logging
 import reprlib
 from bisect import bisect_right
@@ -19,6 +18,7 @@ from .captures import Capture, parse_time, to_segments
 from .datatypes import Datatype
 from .recording import Annotation, Recording, Storage, missing_rate, whole_samples
 from .sigmf_guesses import EXTENSION, OFFSET_HZ_KEY, is_guess
+from .sigmf_limits import parse_metadata
 from .units import is_rate
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,6 @@ logger = logging.getLogger(__name__)
 SNR_KEY = f"{EXTENSION}:snr_db"
 GAP_KEY = f"{EXTENSION}:gap"
 DENOISER_KEY = f"{EXTENSION}:denoiser"
-MAX_METADATA_BYTES = 1 << 30
 
 
 def _is_number(value: Any) -> bool:
@@ -53,17 +52,7 @@ class Metadata:
     def __init__(self, path: Path, file: IO[bytes], size: int) -> None:
         self.path = path
         self._bad_time = False
-        if not 0 <= size <= MAX_METADATA_BYTES:
-            raise RecordingError(
-                f"{path} has {size >> 20} MiB of metadata; the limit is "
-                f"{MAX_METADATA_BYTES >> 20} MiB. Remove annotations, or split the recording."
-            )
-        try:
-            self._root = json.loads(file.read(size))
-        except (ValueError, RecursionError) as error:
-            raise RecordingError(
-                f"{path}: the metadata is not valid JSON ({error}). Correct it and save as UTF-8."
-            ) from error
+        self._root = parse_metadata(path, file, size)
         fields = self._root.get("global") if isinstance(self._root, dict) else None
         if not isinstance(fields, dict):
             raise self._wrong("global", fields, "a JSON object with core:datatype in it")

@@ -3,7 +3,6 @@
 They predate SigMF 1.0: the metadata is wrapped in "_metadata", and says cf32 of complex128.
 """
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 
 from ...core.errors import RecordingError
 from ..recording import file_size, is_file, reading
-from ..sigmf_metadata import MAX_METADATA_BYTES
+from ..sigmf_limits import parse_metadata
 from ..units import is_rate
 from .blocks import Block, Reader
 from .columns import name_classes
@@ -65,7 +64,7 @@ def _metadata(path: Path) -> tuple[str, float | None]:
     if not is_file(path):
         raise RecordingError(f"{path} is missing. Put it back beside its samples.")
     with reading(path) as file, parsing(path):
-        root = json.loads(file.read(min(file_size(path), MAX_METADATA_BYTES)))
+        root = parse_metadata(path, file, file_size(path))
         fields: dict[str, Any] = root.get("_metadata", root)["global"]
         datatype = str(fields.get("core:datatype")).removesuffix("_le")
         stated = fields.get("core:sample_rate")

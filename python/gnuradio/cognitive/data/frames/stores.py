@@ -1,5 +1,6 @@
 """Tell from its first bytes what format a file has, and list the arrays in it."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 from scipy.io import loadmat, whosmat
 
 from ...core.errors import RecordingError
-from ..recording import is_file, reading
+from ..recording import file_size, is_file, reading
+from ..unpacking import check_growth, checked_zip
 from .hdf5 import open_hdf5
 from .parsing import Store, parsing
 from .pickles import open_pickle
@@ -57,10 +59,11 @@ def _head(path: Path) -> bytes:
 
 
 def _open_mat(path: Path) -> Store:
-    def load(key: str) -> Any:
+    def load(key: str, shape: tuple[int, ...]) -> Any:
+        check_growth(file_size(path), 8 * math.prod(shape))
         return np.asarray(loadmat(str(path), appendmat=False, variable_names=[key])[key])
 
-    return {key: partial(load, key) for key, _, _ in whosmat(str(path), appendmat=False)}
+    return {key: partial(load, key, shape) for key, shape, _ in whosmat(str(path), appendmat=False)}
 
 
 def _open_npz(path: Path) -> Store:
@@ -68,5 +71,5 @@ def _open_npz(path: Path) -> Store:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             return np.asarray(archive[key])
 
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+    with path.open("rb") as file, np.load(checked_zip(file), allow_pickle=False) as archive:
         return {key: partial(load, key) for key in archive.files}

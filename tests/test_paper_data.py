@@ -226,9 +226,8 @@ def test_released_bursts_read_back(released):
     assert tuple(found) == PROTOCOLS
     for label, (_, second) in found.items():
         assert np.array_equal(sets.read_burst(second), paper.burst(label, 1, 0)[0])
-    for faded in (None, *sets.FADED):
-        first, _ = sets.find_bursts(released / "DATASET1_1_TEST", faded)["802.11g"]
-        assert sets.burst_samples(first) == len(sets.read_burst(first)) == 37_440
+    first, _ = sets.find_bursts(released / "DATASET1_1_TEST")["802.11g"]
+    assert sets.burst_samples(first) == len(sets.read_burst(first)) == 37_440
     read = BurstWindows.from_folder(released / "DATASET1_1", 8192, 8192, 0)
     assert read.size == BurstWindows.generated(8192, 8192, 0, 2).size
     assert read.draw(3, rng())[0].shape == (3, 8192)
@@ -240,10 +239,9 @@ def test_a_bad_burst_file_is_one_line(released, tmp_path, read):
     (tmp_path / "cut.mat").write_bytes(good[:150])
     (tmp_path / "page.mat").write_text("<html>Not found</html>" * 20)
     (tmp_path / "new.mat").write_bytes(good[:124] + b"\0\2IM" + bytes(400))
-    (tmp_path / "empty.npy").touch()
+    (tmp_path / "empty.mat").touch()
     savemat(tmp_path / "other.mat", {"x": np.ones(9)})
     savemat(tmp_path / "wide.mat", {"waveform": np.ones((9, 2))})
-    np.save(tmp_path / "pickled.npy", np.array([{}], object))
     causes = {"new": "-v7", "empty": "empty", "other": "waveform", "wide": "column"}
     for path in tmp_path.iterdir():
         one_line(lambda path=path: read(path), path.name, causes.get(path.stem, "damaged"))

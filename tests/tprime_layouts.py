@@ -4,7 +4,6 @@ import numpy as np
 from scipy.io import savemat
 
 from gnuradio.cognitive.core.labels import N_OR_AC, NOISE
-from gnuradio.cognitive.data.tprime_sets import FADED
 from gnuradio.cognitive.synth import field, paper
 from gnuradio.cognitive.synth.units import amplitude, noise
 
@@ -18,8 +17,7 @@ _ON_AIR = paper.Conditions(chip_rate_b=False)
 
 
 def write_bursts(folder, per_class=4):
-    """DATASET1_1 and DATASET1_1_TEST, the latter with faded copies. Returns the former."""
-    rng = np.random.default_rng(1)
+    """DATASET1_1 and DATASET1_1_TEST, which also has faded copies. Returns the former."""
     for seed, data_set in enumerate(("DATASET1_1", "DATASET1_1_TEST")):
         for short, label in SHORT.items():
             for k in range(per_class):
@@ -27,10 +25,8 @@ def write_bursts(folder, per_class=4):
                 path = _made(folder / data_set / FOLDERS[short]) / f"802.11{short}_IQ_frame_{k}.mat"
                 savemat(path, {"waveform": iq[:, None]})
                 path.with_suffix(".yaml").write_text(f"protocol: 802.11{short}\n")
-                for name, channel in zip(FADED, paper.PAPER_CHANNELS[1:], strict=True):
-                    if data_set.endswith("TEST"):
-                        faded = np.convolve(iq, paper.draw_taps(channel, 1, rng)[0], "same")
-                        np.save(_made(path.parent / name) / f"{path.stem}.npy", faded[:, None])
+                if data_set.endswith("TEST"):
+                    np.save(_made(path.parent / "TGn") / f"{path.stem}.npy", iq[:9, None])
     return folder / "DATASET1_1"
 
 

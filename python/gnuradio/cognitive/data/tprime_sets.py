@@ -19,9 +19,6 @@ from ..core.errors import RecordingError
 from ..core.labels import NOISE, TPRIME_CLASSES
 from .recording import file_size, is_file, reading
 
-#: The subfolders in which the synthetic test set keeps its faded, noise-free copies.
-FADED = ("TGn", "TGax", "Rayleigh")
-
 _LABELS = dict(zip(("ax", "b", "n", "g", "noise"), TPRIME_CLASSES, strict=True))
 _PROTOCOL = re.compile(r"(?:802[._]11)?(ax|b|n|g|noise)(?:_upsampled)?(?:_(\d+))?", re.IGNORECASE)
 _PAIR = re.compile(r"(ax|b|n|g)(ax|b|n|g)", re.IGNORECASE)
@@ -39,21 +36,15 @@ def holds_bursts(folder: str | Path) -> bool:
     return bool(_files(_folder(folder), "*/*.mat"))
 
 
-def find_bursts(folder: str | Path, faded: str | None = None) -> dict[str, list[Path]]:
-    """Each protocol's bursts in DATASET1_1 or DATASET1_1_TEST, in name order.
-
-    faded: one of FADED, for those copies and not the clean bursts.
-    """
-    if faded not in (None, *FADED):
-        raise RecordingError(f"No copies are called {faded!r}. Use one of {', '.join(FADED)}.")
-    pattern = f"{faded}/*.npy" if faded else "*.mat"
+def find_bursts(folder: str | Path) -> dict[str, list[Path]]:
+    """Each protocol's clean bursts in DATASET1_1 or DATASET1_1_TEST, in name order."""
     found: dict[str, list[Path]] = {label: [] for label in TPRIME_CLASSES if label != NOISE}
     for inner in sorted(_folder(folder).glob("*")):
         if (match := _PROTOCOL.fullmatch(inner.name)) and match[1].lower() != NOISE:
-            found[_LABELS[match[1].lower()]] += _files(inner, pattern)
+            found[_LABELS[match[1].lower()]] += _files(inner, "*.mat")
     if missing := [label for label, paths in found.items() if not paths]:
         raise RecordingError(
-            f"{folder} has no {pattern} bursts of {', '.join(missing)}. Pass a whole DATASET1_1 or "
+            f"{folder} has no *.mat bursts of {', '.join(missing)}. Pass a whole DATASET1_1 or "
             "DATASET1_1_TEST, which holds 802_11ax, 802_11b_upsampled, 802_11n and 802_11g."
         )
     return found
@@ -62,19 +53,13 @@ def find_bursts(folder: str | Path, faded: str | None = None) -> dict[str, list[
 def burst_samples(path: Path) -> int:
     """The length of a burst, from its file's header."""
     with _parsing(path):
-        if path.suffix == ".npy":
-            return _length(path, np.load(path, mmap_mode="r", allow_pickle=False).shape)
         shapes = {name: shape for name, shape, _ in whosmat(str(path))}
     return _length(path, shapes.get(_VARIABLE, ()))
 
 
 def read_burst(path: Path) -> NDArray[np.complex64]:
-    """The samples of a .mat burst, or of a faded .npy copy."""
     with _parsing(path):
-        if path.suffix == ".npy":
-            stored = np.load(path, allow_pickle=False)
-        else:
-            stored = loadmat(str(path), variable_names=[_VARIABLE]).get(_VARIABLE, 0)
+        stored = loadmat(str(path), variable_names=[_VARIABLE]).get(_VARIABLE, 0)
         iq = np.asarray(stored, np.complex64)
     if not np.isfinite(iq).all():
         raise RecordingError(f"{path} holds NaN or infinite samples. Download it again.")
@@ -179,7 +164,7 @@ def _parsing(path: Path) -> Iterator[None]:
 def _length(path: Path, shape: tuple[int, ...]) -> int:
     if not shape or not 0 < max(shape) == np.prod(shape):
         raise RecordingError(
-            f"{path} holds no single column of samples (in a .mat file, called {_VARIABLE}). "
+            f"{path} holds no single column of samples called {_VARIABLE}. "
             "Move it out of the data set, or download it again."
         )
     return max(shape)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..core.errors import CognitiveError, InstallError
+from ..core.session import one_line
 
 
 class RadioError(CognitiveError):
@@ -18,7 +19,7 @@ def driver_errors(action: str, cure: str) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, ValueError, LookupError) as error:
-        raise RadioError(f"Cannot {action}: {' '.join(str(error).split())}. {cure}") from error
+        raise RadioError(f"Cannot {action}: {one_line(error)}. {cure}") from error
 
 
 def _component(name: str) -> Any:

@@ -15,8 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import CognitiveError
-from ..data import check_output, replacing
-from . import evaluate_denoiser, evaluate_modulation, frames, options
+from . import evaluate_denoiser, evaluate_modulation, frames, options, score_folder
 from .report import section
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 _SNRS_DB = (-10, -5, 0, 5, 10, 20, 30)
 _SCENES = 100
-_FILES = ("scores.json", "confusion.png", "snr.png")
+_PICTURES = ("confusion.png", "snr.png")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_hold_out(parser)
     frames.add_layout(parser)
-    add("-o", "--output", type=Path, metavar="FOLDER", help=f"save {', '.join(_FILES)} there")
+    files = ", ".join([score_folder.SCORES, *_PICTURES])
+    add("-o", "--output", type=Path, metavar="FOLDER", help=f"save {files} there")
     add("--json", action="store_true", help="print the figures as one JSON object")
     add(
         "--scenes",
@@ -85,9 +85,9 @@ def _score_generated(args: argparse.Namespace, model: Model) -> dict[str, Score]
 
 
 def _print_paper_scores(args: argparse.Namespace, model: Model) -> None:
-    from ..train.paper_scores import score_folder
+    from ..train import paper_scores
 
-    groups = score_folder(args.data, args.hold_out, model, args.seed)
+    groups = paper_scores.score_folder(args.data, args.hold_out, model, args.seed)
     rows = {name: {k: v for k, v in row.items() if k != "classes"} for name, row in groups.items()}
     print(json.dumps(groups) if args.json else section("test set", rows))
 
@@ -102,9 +102,8 @@ def _print_frame_scores(args: argparse.Namespace, model: Model) -> None:
 def _save(result: dict[str, Any], title: str, folder: Path) -> None:
     from .plots import save_confusion, save_snr_curves
 
-    scores, confusion, curves = (folder / name for name in _FILES)
-    with replacing(scores) as temporary:
-        temporary.write_text(json.dumps(result, indent=1), "utf-8")
+    confusion, curves = (folder / name for name in _PICTURES)
+    score_folder.save(result, folder)
     save_confusion(result["confusion"], title, confusion)
     if result["snr_db"]:
         save_snr_curves(result["snr_db"], title, curves)
@@ -136,10 +135,7 @@ def run(args: argparse.Namespace) -> None:
         on_frames = model.contract.provenance.keys() & {"shots", "adopted"}
         (_print_frame_scores if on_frames else _print_paper_scores)(args, model)
         return
-    if args.output:
-        args.output.mkdir(parents=True, exist_ok=True)
-        for name in _FILES:
-            check_output(args.output / name, args.force, [model.path, *args.recordings])
+    score_folder.prepare(args, _PICTURES, [model.path])
     if args.recordings:
         sources = score_recordings(args.recordings, model, args.window, args.use_guesses)
     else:

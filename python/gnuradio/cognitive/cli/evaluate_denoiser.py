@@ -7,8 +7,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import CognitiveError
-from ..data import check_output, replacing
-from . import frames, options
+from . import frames, options, score_folder
 from .report import section
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 OPTIONS = ("beside", "part", "effort", "budget")
 
 _PARTS = ("gain", "harm", "bits", "interference")
-_FILES = ("scores.json", "evidence.png")
+_PICTURE = "evidence.png"
 _SHORTEST = 2048  # evidence.methods.SHORTEST, which `--help` could not import without NumPy
 
 
@@ -30,7 +29,8 @@ def _budget(text: str) -> tuple[str, int]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("with a denoiser", f"-o saves {', '.join(_FILES)}").add_argument
+    saved = f"-o saves {score_folder.SCORES}, {_PICTURE}"
+    add = parser.add_argument_group("with a denoiser", saved).add_argument
     add("--beside", action="append", metavar="MODEL", help="score this denoiser too; repeatable")
     add("--part", action="append", choices=_PARTS, help="repeatable (default: all)")
     add(
@@ -100,11 +100,7 @@ def run(args: argparse.Namespace, model: Model) -> None:
     methods = (*CLASSICAL, *(of_model(name, *entry) for name, entry in models.items()))
     window = max(each.contract.window for each, _ in models.values())
     plan = Plan(methods, args.effort or 1.0, args.seed, window)
-    if args.output:
-        args.output.mkdir(parents=True, exist_ok=True)
-        inputs = [*(each.path for each, _ in models.values()), *args.recordings]
-        for name in _FILES:
-            check_output(args.output / name, args.force, inputs)
+    score_folder.prepare(args, [_PICTURE], (each.path for each, _ in models.values()))
     result: dict[str, Any] = {
         "models": {name: {"budget": budget} for name, (_, budget) in models.items()},
         "seed": plan.seed,
@@ -120,8 +116,6 @@ def run(args: argparse.Namespace, model: Model) -> None:
     if args.output:
         from ..train.evidence.figure import save_evidence
 
-        scores, picture = (args.output / name for name in _FILES)
-        with replacing(scores) as temporary:
-            temporary.write_text(json.dumps(result, indent=1), "utf-8")
-        save_evidence(result, picture)
+        score_folder.save(result, args.output)
+        save_evidence(result, args.output / _PICTURE)
     print(json.dumps(result) if args.json else _text(result))

@@ -5,14 +5,13 @@ Each way yields (the task's place, its result or the exception that took its pla
 
 import logging
 import multiprocessing
-import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from typing import Any
 
+from ..core.children import end_with_parent
 from ..core.errors import CognitiveError, InstallError
 
 #: Is told how much of the work in hand is done, in tasks.
@@ -30,12 +29,7 @@ def run_here(tasks: Sequence[Job], on_progress: Progress) -> Results:
 
 
 def _start_child(share: Any, stop: Any) -> None:
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
+    end_with_parent()
     _child.update(share=share, stop=stop)
 
 

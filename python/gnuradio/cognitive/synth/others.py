@@ -1,4 +1,8 @@
-"""Signals that are not Wi-Fi. Each maker takes (samples, rng) and returns one chain."""
+"""Signals that are not Wi-Fi. Each maker takes (samples, rng) and returns one chain.
+
+Its PSK, QAM and FSK draw and round differently from those of `modulations`. Published figures rest
+on seeded scenes of both, so neither may take the other's place.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -79,15 +83,17 @@ def zigbee(samples: int, rng: Rng) -> IQ:
     return _place((i[10:] + 1j * q[:-10])[:samples].astype(np.complex64), 3e6, rng)
 
 
-def _ofdm(size: int, prefix: int, load: NDArray[np.floating], rng: Rng) -> IQ:
-    """load: the amplitude of each (symbol, tone), with the tones centred on DC."""
-    symbols, tones = load.shape
-    grid = np.zeros((symbols, size), np.complex64)
-    grid[:, np.arange(tones) - tones // 2] = (
-        _constellation(load.size, rng).reshape(load.shape) * load
-    )
+def _with_prefix(tones: NDArray[Any], size: int, prefix: int) -> IQ:
+    """OFDM from the value of each (symbol, tone), with the tones centred on DC."""
+    grid = np.zeros((len(tones), size), np.complex64)
+    grid[:, np.arange(tones.shape[1]) - tones.shape[1] // 2] = tones
     body = fft.ifft(grid)
     return np.concatenate([body[:, size - prefix :], body], axis=1).ravel()
+
+
+def _ofdm(size: int, prefix: int, load: NDArray[np.floating], rng: Rng) -> IQ:
+    """load: the amplitude of each (symbol, tone)."""
+    return _with_prefix(_constellation(load.size, rng).reshape(load.shape) * load, size, prefix)
 
 
 def lte(samples: int, rng: Rng) -> IQ:
@@ -195,11 +201,8 @@ def hopper(samples: int, rng: Rng) -> IQ:
 def dft_spread_ofdm(samples: int, rng: Rng, size: int, prefix: int) -> IQ:
     """Single-carrier FDMA, as on a cellular uplink."""
     symbols, tones = samples // (size + prefix) + 1, int(size * rng.uniform(0.3, 0.9))
-    grid = np.zeros((symbols, size), np.complex64)
     spread = fft.fft(_constellation(symbols * tones, rng).reshape(symbols, tones))
-    grid[:, np.arange(tones) - tones // 2] = spread
-    body = fft.ifft(grid)
-    return np.concatenate([body[:, -prefix:], body], axis=1).ravel()[:samples]
+    return _with_prefix(spread, size, prefix)[:samples]
 
 
 #: The kinds that training scenes hold.

@@ -1,9 +1,7 @@
 """Batches from a rolling pool of examples, which other processes keep generating."""
 
 import multiprocessing
-import os
 import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -15,6 +13,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ..core.children import end_with_parent
 from . import ranks
 
 #: Arrays with one row for each example.
@@ -40,17 +39,10 @@ class Recipe:
         return self.learning_rate * min(warm_up, 1, (1 - step / self.steps) / 0.7)
 
 
-def _exit_with_parent() -> None:
-    """A pool's workers would outlive a parent that is killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
 def _start_worker() -> None:
     torch.set_num_threads(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    end_with_parent()
 
 
 def shards(make: Callable[[int], Shard], indexes: range) -> Batches:

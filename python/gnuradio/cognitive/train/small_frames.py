@@ -17,6 +17,7 @@ from scipy import fft
 from ..core.contract import METADATA_KEY
 from ..core.errors import ModelError
 from ..core.model import Model, shipped_weights
+from ..core.session import one_line
 from ..data import replacing
 from ..data.frames import FrameSet
 from ..nets.small_frames import SmallFrames
@@ -59,7 +60,7 @@ def load(net: SmallFrames, name_or_path: str | Path) -> dict[str, Any]:
         net.trunk.load_state_dict(state)
         return {**header["provenance"], "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
     except Exception as error:  # the reader's own errors share no narrower base
-        reason = " ".join(str(error).split())[:200]
+        reason = one_line(error)[:200]
         raise ModelError(
             f"{name_or_path} does not load as weights of {NAME} ({reason}). Give --start the "
             f".safetensors file that `gr-cognitive train {NAME}` writes, {NAME} or {FRESH}."

@@ -9,7 +9,9 @@ from torch import Tensor
 from ..core.contract import MAX_WINDOW, Normalization
 from ..core.errors import ModelError
 from ..core.labels import TPRIME_CLASSES
+from ..core.session import one_line
 from ..data import replacing
+from ..data.unpacking import checked_zip
 from ..nets.tprime import HEADS, SIZES, Pooled, TPrime, Transfer
 from ..synth.units import noise
 from .window_export import save_float, window_contract
@@ -21,7 +23,7 @@ _POSITIONS = "pos_encoder.pe"
 def _weights(path: Path) -> dict[str, Tensor]:
     with path.open("rb") as file:
         try:
-            saved = torch.load(file, map_location="cpu", weights_only=True)
+            saved = torch.load(checked_zip(file), map_location="cpu", weights_only=True)
             state = (
                 saved["states"][0] if "states" in saved else saved.get("model_state_dict", saved)
             )
@@ -73,7 +75,7 @@ def load_tprime(path: Path) -> TPrime:
         ZeroDivisionError,
     ) as error:
         raise ModelError(
-            f"{path} does not hold T-PRIME's layers ({' '.join(str(error).split())[:200]}). "
+            f"{path} does not hold T-PRIME's layers ({one_line(error)[:200]}). "
             "Use a checkpoint of SM, LG or their multi-label forms."
         ) from error
     if not all(value.isfinite().all() for value in state.values()):

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from .design import Source
 
-TASKS = DENOISE, RECOVER, CLASSIFY = "denoise", "recover", "classify"
+DENOISE, RECOVER, CLASSIFY = "denoise", "recover", "classify"
 
 _SENTENCES = {
     DENOISE: "remove the noise from these {} samples of a radio signal.",

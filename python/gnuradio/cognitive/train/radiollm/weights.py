@@ -14,6 +14,7 @@ from torch import Tensor
 from ...core.contract import METADATA_KEY
 from ...core.errors import ModelError
 from ...core.model import BUILT_MODELS, shipped_weights
+from ...core.session import one_line
 from ...data.outputs import replacing_all
 from ...nets.radiollm.design import Design, Source, inner_length
 from ...nets.radiollm.model import RadioLLM
@@ -54,7 +55,7 @@ class Weights:
             if lost := [key for key in missing if not key.startswith(self._fresh(net.design))]:
                 raise RuntimeError(f"{lost[0]} is missing")
         except RuntimeError as error:
-            reason = " ".join(str(error).split())[:200]
+            reason = one_line(error)[:200]
             raise ModelError(f"The weights are damaged ({reason}). Train them again.") from error
         return net.eval()
 

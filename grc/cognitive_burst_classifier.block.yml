@@ -79,7 +79,9 @@ asserts:
 - ${ center_freq >= 0 }
 - ${ samp_rate == 0 or model not in ('wifi-stream', 'tprime-sm', 'tprime-lg') or samp_rate >= 18e6 + 2 * abs(offset_hz) }
 - ${ window_ms == 0 or 0.05 <= window_ms <= 100 }
-- ${ window_ms == 0 or model not in ('tprime-sm', 'tprime-lg') }
+- ${ window_ms == 0 or model not in ('modulation', 'tprime-sm', 'tprime-lg') }
+- ${ offset_hz == 0 or model != 'modulation' }
+- ${ model not in ('denoise-stream', 'radiollm') }
 - ${ 1 <= threads <= 256 }
 
 templates:
@@ -93,12 +95,12 @@ templates:
 documentation: |-
     Names every burst in a complex stream. Start here: it does the work of Tag-Keeping Resampler, IQ Slicer, RMS Normalize and T-PRIME Classifier, as the model needs it.
 
-    Sample Rate: of the input, in Hz; 0 follows the rx_rate tags, which hold the rate that a radio really gave. The bundled models need 18e6 or more, and twice the offset on top.
-    Model: wifi-stream, modulation, tprime-sm, tprime-lg, or the path of an ONNX file from gr-cognitive train or models adopt. modulation works at any sample rate, finds signals anywhere in the band, and names each as BPSK, QPSK, OQPSK, 8PSK, PAM4, QAM16, QAM64, GFSK, CPFSK, OOK, AM-DSB, AM-SSB, WBFM or unknown. The two T-PRIME models send one PDU for each window, and so does a fine-tuned RadioLLM, with its own labels.
+    Sample Rate: of the input, in Hz; 0 follows the rx_rate tags, which hold the rate that a radio really gave. The Wi-Fi models need 18e6 or more, and twice the offset on top.
+    Model: wifi-stream, modulation, tprime-sm, tprime-lg, or the path of an ONNX file from gr-cognitive train, finetune or models adopt. modulation works at any sample rate, finds signals anywhere in the band, and names each as BPSK, QPSK, OQPSK, 8PSK, PAM4, QAM16, QAM64, GFSK, CPFSK, OOK, AM-DSB, AM-SSB, WBFM or unknown. The two T-PRIME models send one PDU for each window, and so does a few-shot or adopted model, with its own labels.
     Look: 0 for one PDU for each burst. From 0.05 to 100 ms, wifi-stream sends one for each look of that length; longer looks hear weaker steady traffic.
     Channel Offset: of the channel from the stream's centre, for a stream wider than one channel. A model that takes any sample rate is given the stream as it is, and refuses an offset.
     When Behind: Wait loses nothing, but holds up the source, and a radio then overflows. Skip never holds it up: once 0.2 s of air awaits the model, most of that is dropped and counted.
-    Provider: where the model runs. Auto takes a GPU if one works, and says what it chose; any other choice that cannot be met is an error.
+    Provider: where the model runs. Auto keeps wifi-stream and modulation on the CPU, gives other models a GPU if it works and is faster, and says what it chose. Any other choice that cannot be met is an error.
     Thresholds: those of a burst model that are to change, such as dict(named=0.8, shortest=400). The names are busy, start, gap_slots, mean_busy, shortest, preamble, named, neighbour_start and neighbour_mean_busy.
     Pass Through: also send the stream on, about 11 ms late. Each verdict's dict is a verdict tag on its first sample, and a skipped tag with the value N marks N samples that have none. With Skip, a slow reader loses samples, marked by a gap tag.
     Center Frequency: for the verdicts' rx_freq; 0 follows the rx_freq tags. Use the radio's own variable if it does not tag retunes: no verdict spans a change.
@@ -112,8 +114,8 @@ documentation: |-
         bandwidth_hz: from modulation only; the width that holds 99% of the power.
         confidence: the probability of that label, from 0 to 1.
         sample_start, sample_count, sample_rate: the span, in the source's own samples.
-        power_dbfs: mean power in the model's band, without DC. An amplitude of 1 at the source is 0 dBFS.
-        continues: true on each 10 ms piece of a longer signal, except the last.
+        power_dbfs: mean power in the model's band, without DC. An amplitude of 1 at the source is 0 dBFS. From modulation, the signal's own power.
+        continues: true on each piece of a longer signal, except the last. A Wi-Fi piece lasts 10 ms.
         rx_time, rx_freq: when the source tags them.
 
     stats sends a dict four times a second and at the end. In source samples since the start, air = classified + idle + skipped + lost; lost is left out where the source cannot show it. It also holds sample_rate, gaps, clipped, stalled_s and unsent.

@@ -54,7 +54,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ model not in ('wifi-stream', 'tprime-sm', 'tprime-lg') }
+- ${ model not in ('wifi-stream', 'modulation', 'tprime-sm', 'tprime-lg') }
 - ${ 1 <= threads <= 256 }
 
 templates:
@@ -74,7 +74,7 @@ documentation: |-
     Remove Impulses: replace outliers of 1 to about 64 samples. Wanted pulses that short, such as ADS-B, can go too.
     Remove Tones: subtract up to 8 narrow lines, which may drift slowly. Wanted ones, such as DC or an AM or OOK carrier, go too.
     When Behind: Wait denoises everything, but holds up the source, and a radio then overflows. Skip passes what the model has no time for as it came; a skipped tag with the value N marks N such samples.
-    Provider: where the model runs. Auto takes a GPU if one works, and says what it chose; any other choice that cannot be met is an error.
+    Provider: where the model runs. Auto keeps denoise-stream on the CPU, gives other models a GPU if it works and is faster, and says what it chose. Any other choice that cannot be met is an error.
     Threads: how many run the model. They do not change the result.
 
     The model and the three switches can change while the flowgraph runs, also by a dict or a pair on cmd with the keys model, fill_zeros, remove_impulses or remove_tones.

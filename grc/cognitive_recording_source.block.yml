@@ -37,7 +37,7 @@ templates:
     make: cognitive.recording_source(${recording}, rate=${rate}, format=${format}, repeat=${repeat})
 
 documentation: |-
-    Plays a recording once, as fast as the flowgraph takes it. Integer samples are scaled to a full scale of 1.
+    Plays a recording, as fast as the flowgraph takes it unless Repeat is on. Integer samples are scaled to a full scale of 1.
 
     File: SigMF (either file of the pair, or an archive), two-channel WAV or raw IQ.
     Sample Rate: in Hz; 0 takes the file's own. Raw IQ needs it.

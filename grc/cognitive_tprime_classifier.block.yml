@@ -59,9 +59,10 @@ outputs:
 
 asserts:
 - ${ window >= 1 }
-- "${ window == dict([('wifi-stream', 16384), ('tprime-sm', 1536), ('tprime-lg', 8192)]).get(model, window) }"
+- "${ window == dict([('wifi-stream', 16384), ('tprime-sm', 1536), ('tprime-lg', 8192), ('modulation', 8192)]).get(model, window) }"
 - ${ window_ms == 0 or 0.05 <= window_ms <= 100 }
-- ${ window_ms == 0 or model not in ('tprime-sm', 'tprime-lg') }
+- ${ window_ms == 0 or model not in ('modulation', 'tprime-sm', 'tprime-lg') }
+- ${ model not in ('denoise-stream', 'radiollm') }
 - ${ 1 <= threads <= 256 }
 
 templates:
@@ -74,30 +75,17 @@ templates:
 documentation: |-
     Runs a model on normalised windows, and sends one PDU for each verdict. Burst Classifier does the same, with all that it needs in front.
 
-    For wifi-stream, feed it from Tag-Keeping Resampler (to 20e6), IQ Slicer (window 16384, hop 14336) and RMS Normalize (windows of 16384, DC removed). For tprime-sm, window and hop are both 1536, and for tprime-lg 8192. Other wiring stops with an error that gives the right values. Without the resampler or an rx_rate tag, the samples are taken to be at the model's rate. modulation has 8192 for window and hop, and a fine-tuned RadioLLM 128; both keep DC. A model that takes any sample rate, as modulation does, needs no resampler; without an rx_rate tag its PDUs then have sample_rate 0, no rx_time, and frequencies as shares of the rate.
+    Feed it from Tag-Keeping Resampler, IQ Slicer and RMS Normalize (on windows), set for the model:
+        wifi-stream: 20e6; window 16384, hop 14336; DC removed.
+        tprime-sm: 20e6; window and hop 1536; DC removed.
+        tprime-lg: 20e6; window and hop 8192; DC removed.
+        modulation: any rate, so no resampler; window and hop 8192; DC kept.
+        Any other: as gr-cognitive models inspect says.
 
-    Model: wifi-stream, modulation, tprime-sm, tprime-lg, or the path of an ONNX file from gr-cognitive train or models adopt. The two T-PRIME models send one PDU for each window.
-    Look: 0 for one PDU for each burst. From 0.05 to 100 ms, wifi-stream sends one for each look of that length; longer looks hear weaker steady traffic.
-    When Behind: Wait loses nothing, but holds up the source, and a radio then overflows. Skip never holds it up: once 0.2 s of air awaits the model, most of that is dropped and counted.
-    Provider: where the model runs. Auto takes a GPU if one works, and says what it chose; any other choice that cannot be met is an error.
-    Thresholds: those of a burst model that are to change, such as dict(named=0.8, shortest=400). The names are busy, start, gap_slots, mean_busy, shortest, preamble, named, neighbour_start and neighbour_mean_busy.
-    Threads: how many run the model.
+    Other wiring stops with an error that gives the right values. Without the resampler or an rx_rate tag, the samples are taken to be at the model's rate. If the model takes any rate, its PDUs then have sample_rate 0, no rx_time, and frequencies as shares of the rate.
+
     Window: the model's window, in samples. It only sizes the port in this editor.
 
-    The thresholds can change while the flowgraph runs, and so can the model, to one that needs the same wiring; also by a dict or a pair on cmd with the key model or a threshold's name. A change ends the burst in progress.
-
-    Each PDU on pdus is a dict and a vector of the classes' probabilities. The dict holds:
-        label: 802.11b, 802.11g, 802.11n, 802.11ac, 802.11ax or unknown; 802.11n/ac when the preamble that tells those two apart was missed; noise for an empty window or look.
-        offset_hz: 0 on this channel; otherwise how far off the neighbour that sent it is. Such spans may overlap the others. From modulation, the centre of the signal.
-        bandwidth_hz: from modulation only; the width that holds 99% of the power.
-        confidence: the probability of that label, from 0 to 1.
-        sample_start, sample_count, sample_rate: the span, in the source's own samples.
-        power_dbfs: mean power in the model's band, without DC. An amplitude of 1 at the source is 0 dBFS.
-        continues: true on each 10 ms piece of a longer signal, except the last.
-        rx_time, rx_freq: when the source tags them.
-
-    stats sends a dict four times a second and at the end. In source samples since the start, air = classified + idle + skipped + lost; lost is left out where the source cannot show it. It also holds sample_rate, gaps, clipped, stalled_s and unsent.
-
-    Between bursts, no PDU is sent. An error stops the flowgraph, and the program exits with status 1.
+    The other parameters, the PDUs, stats and cmd are as Burst Classifier's help describes them, with two exceptions: cmd has no key freq, and a new model must need the same wiring.
 
 file_format: 1

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data import write_sigmf
+from ..core.labels import UNKNOWN
+from ..data import Annotation, write_sigmf
 from ..synth import link
 from ..synth.modulations import CONSTELLATIONS, MODULATIONS, modulate
 from ..synth.scene import Air, make_scene
@@ -82,7 +83,21 @@ def sigmf_file(
 ) -> Path:
     """iq, repeated to this length."""
     chunks = ((chunk, ()) for chunk in looped(iq, samples))
-    data, metadata = write_sigmf(stem, chunks, rate, "", datatype)
+    data, metadata = write_sigmf(stem, chunks, rate, "", datatype, force=True)
+    settled(data)
+    return metadata
+
+
+def labelled_file(stem: Path, seed: int, samples: int, label: str | None = None) -> Path:
+    """Ordinary traffic with an annotation for each burst. label: in place of each one's own."""
+    air = Air(labels=(UNKNOWN,)) if label else Air()
+    iq, bursts = make_scene(min(samples, _LIGHT_SCENE), air, np.random.default_rng(seed))
+    notes = [Annotation(burst.start, burst.count, label or burst.label) for burst in bursts]
+    chunks = (
+        (chunk, [note for note in notes if note.start + note.count <= len(chunk)])
+        for chunk in looped(iq, samples)
+    )
+    data, metadata = write_sigmf(stem, chunks, SAMPLE_RATE, "", "ci16")
     settled(data)
     return metadata
 

@@ -1,21 +1,32 @@
 """A model through each of its interfaces: Python, a flowgraph and the command."""
 
 import os
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..core.classify import classify_chunks
+from ..core.denoise import denoise
 from ..core.model import Model
 from ..synth.units import IQ
-from .air import looped
+from .air import looped, raw_file, sigmf_file
 from .child import Command
+from .setting import GNU_RADIO, Bench
+from .timing import Job
 
 
 def in_python(iq: IQ, samples: int, rate: float, model: Model, **options: float) -> None:
     list(classify_chunks(looped(iq, samples), rate, model, **options))
 
 
-def classify_command(path: Path, model: Model, *options: str, first_line: bool = False) -> Command:
+def python_job(name: str, iq: IQ, rate: float, model: Model, **options: float) -> Job:
+    return Job(f"Python, {name}", len(iq), partial(in_python, iq, len(iq), rate, model, **options))
+
+
+def classify_command(
+    path: Path | str, model: Model, *options: str, first_line: bool = False
+) -> Command:
     return Command("classify", path, "--json", *options, model=model, first_line=first_line)
 
 
@@ -50,3 +61,30 @@ def denoiser_flowgraph(path: Path, samples: int, model: Model) -> None:
     graph.connect(*file_head(path, samples), block, blocks.null_sink(gr.sizeof_gr_complex))
     graph.run()
     block.raise_if_failed()
+
+
+def classifier_jobs(bench: Bench, model: Model, iq: IQ, rate: float, long: int) -> Iterator[Job]:
+    """long: the samples that the command reads. The flowgraph reads a quarter as many."""
+    name, window = model.contract.name, model.contract.window
+    yield python_job(name, iq, rate, model)
+    yield python_job(f"{name}, {window} samples", iq[:window], rate, model)
+    if bench.has(GNU_RADIO, f"{name}'s flowgraph and command"):
+        path, part = raw_file(bench.folder / "air", iq), long // 4
+        yield Job(
+            f"flowgraph, {name}", part, partial(classifier_flowgraph, path, part, rate, model)
+        )
+        path = sigmf_file(bench.folder / "long", iq, long, rate, "cf32")
+        yield Job(f"command, {name}", long, classify_command(path, model))
+
+
+def denoiser_jobs(bench: Bench, model: Model, iq: IQ, short: int, long: int) -> Iterator[Job]:
+    """long: the samples that the command reads. The flowgraph reads a quarter as many."""
+    yield Job("Python", len(iq), partial(denoise, iq, model))
+    yield Job(
+        f"Python, {len(iq[:short])} samples", len(iq[:short]), partial(denoise, iq[:short], model)
+    )
+    if bench.has(GNU_RADIO, "the flowgraph"):
+        path, part = raw_file(bench.folder / "air", iq), long // 4
+        yield Job("flowgraph", part, partial(denoiser_flowgraph, path, part, model))
+    path = sigmf_file(bench.folder / "long", iq, long, 1e6, "cf32")
+    yield Job("command", long, Command("denoise", path, "out", model=model))

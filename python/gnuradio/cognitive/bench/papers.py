@@ -1,6 +1,7 @@
 """The papers' own pipelines in PyTorch, as baselines. Each gives no job without its extra."""
 
-from .setting import TRAIN, Bench
+from ..core.model import RADIOLLM
+from .setting import BUILT, LANGUAGE, TRAIN, Bench
 from .timing import Job
 
 
@@ -22,3 +23,18 @@ def tprime_pipeline(bench: Bench) -> list[Job]:
             int(net(window / window.square().sum(-1).mean().sqrt()).argmax())
 
     return [Job("paper pipeline", windows.numel() // 2, job)]
+
+
+def radiollm_pipelines(bench: Bench) -> list[Job]:
+    """The shipped weights in float32, with each kind of prompt. The first is as published."""
+    # Only a build shows that the backbone is here, and a benchmark should download nothing.
+    if not all(bench.has(need, "RadioLLM in PyTorch") for need in (LANGUAGE, BUILT)):
+        return []
+    import torch
+
+    from ..train.radiollm import timing, weights
+
+    torch.set_num_threads(1)
+    samples, jobs = timing.prompt_jobs(weights.load(RADIOLLM), min(bench.size(16, 1), 16))
+    kinds = timing.HYBRID, timing.TEXT, timing.FIXED
+    return [Job(f"RadioLLM in PyTorch, {kind}", samples, jobs[kind]) for kind in kinds]

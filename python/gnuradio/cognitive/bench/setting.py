@@ -12,11 +12,15 @@ from ..core.model import RADIOLLM, Model, built_path
 
 FULL_SECONDS = 10.0
 
-GNU_RADIO, TWO_CORES = "GNU Radio", "two cores"
+GNU_RADIO, TWO_CORES, HDF5 = "GNU Radio", "two cores", "h5py"
 TRAIN, LANGUAGE = "`pip install '.[train]'`", "`pip install '.[radiollm]'`"
 BUILT = f"`gr-cognitive models build {RADIOLLM}`"
 
-_PACKAGES = {TRAIN: ("torch", "onnx", "safetensors"), LANGUAGE: ("torch", "transformers", "peft")}
+_PACKAGES = {
+    TRAIN: ("torch", "onnx", "safetensors"),
+    LANGUAGE: ("torch", "transformers", "peft"),
+    HDF5: ("h5py",),
+}
 
 
 def _has_gnu_radio() -> bool:

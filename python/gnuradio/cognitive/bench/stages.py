@@ -73,10 +73,13 @@ def profile(job: Callable[[], object]) -> dict[str, float]:
     done, charged, started = threading.Event(), _thread_seconds(), time.process_time()
 
     def sample() -> None:
-        while not done.wait(_PERIOD_S):
+        ended = False
+        while not ended:
+            ended = done.wait(_PERIOD_S)
             frames, seconds = sys._current_frames(), _thread_seconds()
             for thread in frames.keys() & seconds.keys() - {threading.get_ident()}:
-                if not _WAITING.search(frames[thread].f_code.co_filename):
+                # What a waiting thread has done goes to the place where it is next found at work.
+                if ended or not _WAITING.search(frames[thread].f_code.co_filename):
                     before, now = charged.get(thread, 0), seconds[thread]
                     spent[_stage(frames[thread])] += now - before if now >= before else now
                     charged[thread] = now

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 from .child import Command, Usage
-from .setting import Bench
+from .setting import FULL_SECONDS, Bench
 from .stages import profile
 
 SAMPLES = "samples"
@@ -17,7 +16,10 @@ _PROFILE_S = 0.25
 
 @dataclass(frozen=True)
 class Job:
-    """run: does `amount` of `unit`. The first job of a group is the others' baseline."""
+    """run: does `amount` of `unit`, and may return its own `Usage`.
+
+    once: too slow to repeat, so one run gives both its time and its stages.
+    """
 
     name: str
     amount: float
@@ -25,6 +27,7 @@ class Job:
     unit: str = SAMPLES
     cores: int = 1
     note: str = ""
+    once: bool = False
 
 
 @dataclass
@@ -53,30 +56,35 @@ def _repeat(run: Callable[[], object], seconds: float) -> list[Usage]:
     return uses
 
 
-def _stages(job: Job, seconds: float) -> dict[str, float]:
+def _profiled(job: Job, seconds: float) -> Usage:
     if isinstance(job.run, Command):
-        return job.run(stages=True).stages
-    return profile(partial(_repeat, job.run, seconds))
+        return job.run(stages=True)
+    uses: list[Usage] = []
+    stages = profile(lambda: uses.extend(_repeat(job.run, seconds)))
+    return replace(uses[0], stages=stages)
 
 
 def compare(bench: Bench, jobs: list[Job], runs: int, stages: bool) -> list[Row]:
-    """The best of `runs` turns for each job. Stages come from one more, which is not timed."""
-    uses: dict[str, list[Usage]] = {job.name: [] for job in jobs}
-    scale = min(bench.size(1000, 1) / 1000, 1)
-    for job in jobs * runs:
+    """Each job's best of `runs` turns, against the first's. Its stages come from one more."""
+    uses: list[list[Usage]] = [[] for _ in jobs]
+    scale = min(bench.seconds / FULL_SECONDS, 1)
+    for job, some in list(zip(jobs, uses, strict=True)) * runs:
         with bench.pinned(job.cores):
-            uses[job.name] += _repeat(job.run, _TURN_S * scale)
-    best = {name: min(some, key=lambda use: use.seconds) for name, some in uses.items()}
-    speeds = {job.name: job.amount / best[job.name].seconds for job in jobs}
-    rows = []
-    for job in jobs:
-        name, baseline = job.name, jobs[0].name
-        figures = best[name].seconds, speeds[name], baseline, speeds[name] / speeds[baseline]
-        rows.append(row := Row(name, job.unit, job.amount, *figures, job.cores, job.note))
-        row.peak_memory_mb = best[name].peak_mb
-        if row.peak_memory_mb and (least := best[baseline].peak_mb):
-            row.memory_ratio = row.peak_memory_mb / least
+            if not job.once:
+                some.extend(_repeat(job.run, _TURN_S * scale))
+            elif not some:
+                some.extend([_profiled(job, 0)] if stages else _repeat(job.run, 0))
+    rows: list[Row] = []
+    for job, some in zip(jobs, uses, strict=True):
+        best = min(some, key=lambda use: use.seconds)
+        speed = job.amount / best.seconds
+        figures = job.amount, best.seconds, speed, jobs[0].name
+        ratio = speed / rows[0].per_second if rows else 1.0
+        rows.append(row := Row(job.name, job.unit, *figures, ratio, job.cores, job.note))
+        row.peak_memory_mb = best.peak_mb
+        if best.peak_mb and rows[0].peak_memory_mb:
+            row.memory_ratio = best.peak_mb / rows[0].peak_memory_mb
         if stages:
             with bench.pinned(job.cores):
-                row.stages = _stages(job, _PROFILE_S * scale)
+                row.stages = best.stages or _profiled(job, _PROFILE_S * scale).stages
     return rows

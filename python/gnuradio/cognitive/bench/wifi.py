@@ -10,7 +10,7 @@ from ..core.model import DEFAULT_MODEL, Model
 from ..synth.field import PAIRS, SETTINGS, overlap_scene
 from ..synth.units import IQ, SAMPLE_RATE
 from . import air
-from .interfaces import classifier_flowgraph, classify_command, in_python
+from .interfaces import classifier_flowgraph, classify_command, in_python, python_job
 from .papers import tprime_pipeline
 from .setting import GNU_RADIO, Bench
 from .timing import Job
@@ -27,21 +27,16 @@ def varied(bench: Bench) -> int:
 def _modes(bench: Bench, iq: IQ, rate: float, model: Model) -> Iterator[Job]:
     """What else the model can do."""
     iq = iq[: bench.size(air.VARIED)]
-
-    def job(name: str, iq: IQ, model: Model = model, **options: float) -> Job:
-        return Job(
-            f"Python, {name}", len(iq), partial(in_python, iq, len(iq), rate, model, **options)
-        )
-
-    yield job(f"busy, {SHORT / rate * 1e3:g} ms", iq[:SHORT])
+    yield python_job(f"busy, {SHORT / rate * 1e3:g} ms", iq[:SHORT], rate, model)
     if model.contract.evidence:
-        yield job("looks of 4 ms", iq, window_ms=4)
+        yield python_job("looks of 4 ms", iq, rate, model, window_ms=4)
     if model.contract.offsets_hz:
         rng = np.random.default_rng(bench.seed)
         both, _ = overlap_scene(len(iq), PAIRS[0], SETTINGS["O1-50"], 20, rng)
-        yield job("two signals at once", both)
+        yield python_job("two signals at once", both, rate, model)
     if model.contract.kernel:
-        yield job("ONNX graph alone", iq, Model(model.path, kernel=False, provider=bench.provider))
+        plain = Model(model.path, kernel=False, provider=bench.provider)
+        yield python_job("ONNX graph alone", iq, rate, plain)
 
 
 def groups(bench: Bench) -> Iterator[list[Job]]:

@@ -86,16 +86,21 @@ def _short(value: float) -> str:
     return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _line(row: Row) -> str:
+def _line(row: Row, baseline: Row) -> str:
     scale, unit = (1e6, "MS") if row.per_second >= 1e5 else (1e3, "kS")
     scale, unit = (scale, unit) if row.unit == "samples" else (1, row.unit)
     speed = f"{_short(row.per_second / scale)} {unit}/s"
     memory = f"{row.peak_memory_mb:.0f}" if row.peak_memory_mb else ""
-    ratio = "baseline" if row.baseline == row.name else _short(row.ratio)
+    ratio = "baseline" if row is baseline else _short(row.ratio)
     shares = [
         f"{stage} {share:.0%}" for stage, share in row.stages.items() if share >= _LEAST_SHARE
     ]
-    notes = "; ".join(filter(None, (row.note, ", ".join(shares))))
+    growth = ""
+    if row.memory_ratio and row.amount != baseline.amount:
+        growth = (
+            f"{row.seconds / baseline.seconds:.1f}x the time, {row.memory_ratio:.2f}x the memory"
+        )
+    notes = "; ".join(filter(None, (row.note, growth, ", ".join(shares))))
     return _columns(f"  {row.name}", speed, ratio, f"{row.seconds:.3g}", memory, notes)
 
 
@@ -121,10 +126,11 @@ def _run_sections(args: argparse.Namespace, bench: Bench) -> None:
         for rows in run_section(name, bench, args.runs, not args.no_stages):
             results[name].append([asdict(row) for row in rows])
             if not args.json:
-                print(*map(_line, rows), "", sep="\n", flush=True)
-        while bench.left_out:
-            left_out.append(f"{name}: {bench.left_out.pop(0)}")
+                print(*(_line(row, rows[0]) for row in rows), "", sep="\n", flush=True)
+        for note in dict.fromkeys(bench.left_out):
+            left_out.append(f"{name}: {note}")
             print(left_out[-1], file=sys.stderr)
+        bench.left_out.clear()
     if args.json:
         print(json.dumps({"sections": results, "left_out": left_out}))
 

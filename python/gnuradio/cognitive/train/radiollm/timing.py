@@ -1,6 +1,7 @@
 """How fast PyTorch runs RadioLLM with each kind of prompt."""
 
 import timeit
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,19 +16,28 @@ TEXT, HYBRID, FIXED = "whole text prompt", "hybrid prompt", "fixed prefix"
 _MODES = {TEXT: (True, False), HYBRID: (False, False), FIXED: (False, True)}
 
 
-@torch.inference_mode()
-def prompt_speeds(weights: Weights, frames: int = 16) -> dict[str, float]:
-    """Samples a second, on one thread in float32; the best of three runs."""
-    net, threads = weights.network(), torch.get_num_threads()
+def prompt_jobs(weights: Weights, frames: int) -> tuple[int, dict[str, Callable[[], None]]]:
+    """The samples in a batch, and for each kind of prompt a function that runs it in float32."""
+    net = weights.network()
     length = inner_length(net.design.sources[0].length)
-    iq, speeds = tasks.pairs(onnx_file.typical_frames(length)[:frames]), {}
+    iq = tasks.pairs(onnx_file.typical_frames(length)[:frames])
+
+    @torch.inference_mode()
+    def run(text: bool, fixed: bool) -> None:
+        net.design = replace(net.design, text_prompt=text, export_mode=fixed)
+        net(iq)
+
+    return len(iq) * length, {name: partial(run, *mode) for name, mode in _MODES.items()}
+
+
+def prompt_speeds(weights: Weights, frames: int = 16) -> dict[str, float]:
+    """Samples a second, on one thread; the best of three runs."""
+    (samples, jobs), threads = prompt_jobs(weights, frames), torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        for name, (text, fixed) in _MODES.items():
-            net.design = replace(net.design, text_prompt=text, export_mode=fixed)
-            speeds[name] = (
-                len(iq) * length / min(timeit.repeat(partial(net, iq), number=1, repeat=3))
-            )
+        return {
+            name: samples / min(timeit.repeat(job, number=1, repeat=3))
+            for name, job in jobs.items()
+        }
     finally:
         torch.set_num_threads(threads)
-    return speeds

@@ -8,7 +8,7 @@ from ..core.errors import RecordingError
 from . import sigmf_files
 from .pipes import is_pipe, open_pipe
 from .raw import open_raw
-from .recording import Recording, is_file
+from .recording import NeedsOptionsError, Recording, is_file
 from .units import FORMATS, format_name, is_rate
 from .wav import open_wav
 
@@ -46,6 +46,17 @@ def open_recording(
             "Leave out --format."
         )
     return recording
+
+
+def open_labelled(path: Path, guesses: bool) -> Recording:
+    """For a job that takes no --rate or --format. guesses: those of `with_guesses`."""
+    try:
+        return open_recording(path).with_guesses(guesses)
+    except NeedsOptionsError as error:
+        raise RecordingError(
+            f"{error.args[0]} This job needs SigMF with core:sample_rate and labels. "
+            "Add them, or make a copy with `gr-cognitive record FILE --rate HZ --label NAME`."
+        ) from error
 
 
 def _open(path: Path, rate: float | None, format: str | None) -> Recording:

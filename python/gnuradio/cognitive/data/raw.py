@@ -7,7 +7,16 @@ import numpy as np
 
 from ..core.errors import RecordingError
 from .datatypes import Datatype
-from .recording import Recording, Segment, Storage, file_size, missing_rate, reading, whole_samples
+from .recording import (
+    NeedsOptionsError,
+    Recording,
+    Segment,
+    Storage,
+    file_size,
+    missing_rate,
+    reading,
+    whole_samples,
+)
 from .units import FORMAT_NAMES
 
 logger = logging.getLogger(__name__)
@@ -39,9 +48,9 @@ def describe_raw(
     """The datatype and rate of samples that begin with `head`."""
     datatype = Datatype.parse(format or EXTENSIONS.get(path.suffix.lower(), ""))
     if datatype is None:
-        raise RecordingError(
-            f"{path} is taken as raw IQ, but its name does not say how samples are stored. "
-            f"Add {'--rate and ' * (rate is None)}--format: {_WRITERS}."
+        raise NeedsOptionsError(
+            f"{path} is taken as raw IQ, but its name does not say how samples are stored.",
+            f"Add {'--rate and ' * (rate is None)}--format: {_WRITERS}.",
         )
     if rate is None:
         raise missing_rate(path)

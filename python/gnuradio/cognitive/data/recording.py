@@ -22,6 +22,13 @@ logger = logging.getLogger(__name__)
 BLOCK = 1 << 16  # samples in a chunk, so that it stays in cache
 
 
+class NeedsOptionsError(RecordingError):
+    """args: the cause, then a cure that names --rate or --format."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
 @dataclass(frozen=True, slots=True)
 class Segment:
     """Samples with no gap or retune among them.
@@ -204,4 +211,4 @@ def whole_samples(path: Path, size: int, datatype: Datatype, before: int = 0) ->
 
 def missing_rate(path: Path, cause: str = "does not state its sample rate") -> RecordingError:
     """The error for a recording whose rate has to come from the user."""
-    return RecordingError(f"{path} {cause}. Give the rate with --rate, such as --rate 20e6.")
+    return NeedsOptionsError(f"{path} {cause}.", "Give the rate with --rate, such as --rate 20e6.")

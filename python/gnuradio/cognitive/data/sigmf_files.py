@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from sigmf import keys
 
 from ..core.errors import RecordingError
-from .recording import Recording, file_size, is_file, reading
+from .recording import NeedsOptionsError, Recording, file_size, is_file, reading
 from .sigmf_metadata import Metadata
 
 META, DATA, ARCHIVE = keys.SIGMF_METADATA_EXT, keys.SIGMF_DATASET_EXT, keys.SIGMF_ARCHIVE_EXT
@@ -46,9 +46,9 @@ def open_sigmf(path: Path, rate: float | None, raw_allowed: bool) -> Recording |
             return open_pair(path, _load(meta), rate)
         if raw_allowed:
             return None
-        raise RecordingError(
-            f"{path} has no {stem.name}{META} beside it. "
-            "Put it back, or read the samples as raw IQ with --format and --rate."
+        raise NeedsOptionsError(
+            f"{path} has no {stem.name}{META} beside it.",
+            "Put it back, or read the samples as raw IQ with --format and --rate.",
         )
     metadata = sidecar(path)
     return open_pair(path, metadata, rate) if metadata else None

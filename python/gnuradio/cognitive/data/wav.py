@@ -12,7 +12,16 @@ from typing import BinaryIO, NamedTuple
 
 from ..core.errors import RecordingError
 from .datatypes import Datatype
-from .recording import Recording, Segment, Storage, file_size, missing_rate, reading, whole_samples
+from .recording import (
+    NeedsOptionsError,
+    Recording,
+    Segment,
+    Storage,
+    file_size,
+    missing_rate,
+    reading,
+    whole_samples,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +110,9 @@ def _datatype(
     if not channels:  # airspy_rx fills them in as it exits
         if datatype := Datatype.parse(format or ""):
             return datatype
-        raise RecordingError(f"The header of {path} was never filled in. Add --format and --rate.")
+        raise NeedsOptionsError(
+            f"The header of {path} was never filled in.", "Add --format and --rate."
+        )
     if channels != 2:
         raise RecordingError(
             f"{path} {'is mono' if channels == 1 else f'has {channels} channels'}, so it is not "

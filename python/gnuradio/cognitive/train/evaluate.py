@@ -16,8 +16,9 @@ from ..core.errors import RecordingError
 from ..core.labels import NOISE, merged
 from ..core.model import Model
 from ..core.verdicts import Verdict
-from ..data import Recording, open_recording
+from ..data import Recording
 from ..data.classifying import classify_recording
+from ..data.opening import open_labelled
 from ..data.sigmf_files import ARCHIVE, META, sidecar
 from ..synth.scene import Air, Burst, make_scene
 from ..synth.units import SAMPLE_RATE
@@ -75,7 +76,7 @@ def each_labelled(
     """paths: files or folders. A file in a folder that is bad or has no labels is left out."""
     for file in tqdm(recording_files(paths), unit="file", leave=False, disable=None):
         try:
-            recording = open_recording(file).with_guesses(guesses)
+            recording = open_labelled(file, guesses)
             if not any(annotation.label for annotation in recording.annotations):
                 cure = ", or add --use-guesses to trust a model's" if recording.guesses else ""
                 raise RecordingError(

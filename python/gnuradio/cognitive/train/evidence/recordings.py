@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import RecordingError
-from ...data import Annotation, Recording, open_recording
+from ...data import Annotation, Recording
+from ...data.opening import open_labelled
 from ...synth.units import IQ, power
 from ..evaluate import recording_files
 from .measures import all_gains, merge, ratio_db
@@ -77,7 +78,7 @@ def measure(plan: Plan, paths: Sequence[Path], guesses: bool = False) -> dict[st
     for file in progress(files, "Recordings"):
         name = file.stem if stems.count(file.stem) == 1 else str(file)
         try:
-            result = _score(plan, open_recording(file).with_guesses(guesses))
+            result = _score(plan, open_labelled(file, guesses))
         except RecordingError as error:
             if file in paths:
                 raise

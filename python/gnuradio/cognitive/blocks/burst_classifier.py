@@ -109,7 +109,7 @@ class SampleWorker(Judging):
         rate, contract = self.line.rate, model.contract
         up, down = _ratio(rate, contract.rate_for(rate)) if rate else (1, 1)
         self._batch = max(model.batch * contract.hop * down // up, 1)
-        self.size_queue(self._batch * self.piece_windows(model) // model.batch)
+        self.size_queue(min(self._batch * self.piece_windows(model) // model.batch, 1 << 23))
         return up, down
 
     def _begin_stretch(self) -> Windower:

@@ -17,6 +17,7 @@ from gnuradio.cognitive.data import Annotation, open_recording, write_sigmf
 from gnuradio.cognitive.synth.units import noise, shift
 from gnuradio.cognitive.train.finetune import stored
 from gnuradio.cognitive.train.finetune.excerpts import cut
+from gnuradio.cognitive.train.finetune.fit import least_doubt
 from gnuradio.cognitive.train.finetune.job import finetune
 
 LENGTH, PERIOD = 9000, 20_000
@@ -75,6 +76,13 @@ def test_the_old_classes_are_kept(tuned, model, scene):
     )
     assert before == after
     assert set(tuned[1]["old_classes"]) == set(CLASSES)
+
+
+def test_the_head_is_spared_wifi_unless_the_model_was_sure_and_wrong(tuned):
+    assert tuned[0].contract.provenance["least_doubt"] == 0.2
+    family, (rows,) = stored.open_family(tuned[0])
+    sure = np.float32(np.eye(len(family.classes))[np.zeros(len(rows.own), int)])
+    assert least_doubt(family, rows._replace(own=sure)) == 0
 
 
 def test_looks_know_the_new_class_and_idle_air(tuned):

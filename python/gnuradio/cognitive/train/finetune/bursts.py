@@ -11,14 +11,14 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ...core.contract import Contract
-from ...core.labels import UNKNOWN
+from ...core.labels import CLASSES, UNKNOWN
 from ...core.model import Model
 from ...core.native import dsp
 from ...core.session import Feed
 from ...core.tensors import EVIDENCE, INPUT, LOOKS, MEASUREMENTS, OUTPUT, SUMS
 from ...nets import tuning
 from ...nets.pairs import constant
-from ...nets.wifi_stream import TRACKS, Track
+from ...nets.wifi_stream import TRACK_SIZES, TRACKS, Track
 from ...synth.units import IQ, Rng
 from . import air, graft
 from .excerpts import Excerpt
@@ -90,6 +90,20 @@ def _judge(tuned: Tuned, iq: Tensor, state: Tensor, unnamed: Tensor, judged: Ten
     return torch.cat(rows, 2).transpose(1, 2)
 
 
+def _choose(
+    tuned: Tuned, iq: Tensor, state: Tensor, unnamed: Tensor, judged: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The windows that the head must see, and `judged` with a row of zeros for each new class."""
+    tracks, classes = _tracks(unnamed), TRACKS[0][0]
+    doubt = tracks[0].classes[..., CLASSES.index(UNKNOWN)] * _busy(tracks)[..., 0]
+    parts = [
+        part
+        for track in judged.split(TRACK_SIZES, 1)
+        for part in (pad(track[:, :classes], (0, 0, 0, len(tuned.new))), track[:, classes:])
+    ]
+    return doubt.amax(1) >= tuned.least_doubt, torch.cat(parts, 1)
+
+
 def _gather(tuned: Tuned, iq: Tensor, state: Tensor, unnamed: Tensor, evidence: Tensor) -> Tensor:
     """The head's verdict on each busy token joins the evidence."""
     features, own = tuned.family.describe(iq, state, unnamed)
@@ -106,6 +120,8 @@ def _weigh(tuned: Tuned, sums: Tensor, looks: Tensor) -> Tensor:
 
 
 class Bursts(Family):
+    skips = True
+
     def __init__(self, graph: ModelProto, contract: Contract) -> None:
         super().__init__(graph, contract)
         self.margin, self.bar = 4096, contract.thresholds.named
@@ -135,8 +151,10 @@ class Bursts(Family):
         )
         graft.narrow(graph, _WEIGHED, SUMS, base.evidence)
         weighed = {SUMS: torch.ones(2, contract.evidence), _WEIGHED: torch.ones(2, base.look_size)}
+        judged = tensors | {_JUDGED: tensors[_UNNAMED].clone()}
+        choose, judge = partial(_choose, tuned), partial(_judge, tuned)
+        graft.append_to_some(graph, _JUDGED, choose, judge, judged, tuned)
         for output, function, inputs in (
-            (_JUDGED, _judge, tensors | {_JUDGED: tensors[_UNNAMED].clone()}),
             (_GATHERED, _gather, tensors | {_GATHERED: torch.ones(windows, tokens, base.evidence)}),
             (_WEIGHED, _weigh, weighed),
         ):
@@ -149,5 +167,7 @@ class Bursts(Family):
         """On this channel's track."""
         tensors, rows = self.tap(feed), model.contract.tracks[-1]
         found = model.run(feed[INPUT].view(np.complex64)[..., 0])
-        expected = _judge(tuned, tensors[INPUT], tensors[_STATE], *2 * [tensors[_UNNAMED]])
+        given = tuned, tensors[INPUT], tensors[_STATE], tensors[_UNNAMED], tensors[_UNNAMED]
+        mask, others = _choose(*given)
+        expected = torch.where(mask[:, None, None], _judge(*given), others)
         return (torch.from_numpy(found) - expected)[:, :rows]

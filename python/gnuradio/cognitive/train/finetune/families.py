@@ -29,6 +29,7 @@ class Family(ABC):
     """A row is what the model names at once: a window, a token or a segment of symbols."""
 
     joins_rows = True  # whether a verdict is the mean of a burst's rows
+    skips = False  # whether its head is spared the windows under `Tuned.least_doubt`
     wideband = True
     gap = 64  # samples that a burst may pause for
     bar = 0.5  # the probability at which a class is named
@@ -76,6 +77,9 @@ class Family(ABC):
 
 class Tuned(nn.Module):
     """A head, and the labels that it may give."""
+
+    #: The head runs on a window only if the model gives `unknown` this much in one of its rows.
+    least_doubt = 0.0
 
     def __init__(self, family: Family, head: tuning.Head, taught: Sequence[str]) -> None:
         super().__init__()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 
@@ -24,6 +25,7 @@ _TAUGHT, _REHEARSED = 64, 192  # rows in a batch
 _WIDER, _BLUR = 0.3, 0.2  # in a new class's own spread, and in that of all rows
 _ALIKE = 0.27  # a class that takes more of a generated kind, though taught not to, is that kind
 _BOLDEST = 3.5  # in log-odds
+_SURELY_DOUBTED, _UNSEEN = 0.2, 0.005  # see `least_doubt`
 _ALLOWED, _ALLOWED_STRANGERS = 0.008, 0.03  # shares of verdicts that may change
 
 
@@ -93,6 +95,23 @@ def look_alikes(tuned: Tuned, unseen: Rows) -> list[str]:
     changed = _changed(tuned, unseen, _logits(tuned, unseen), 0.5)
     kinds = [kind for kind in KINDS if kind in unseen.kind]
     return ranks.from_first([k for k in kinds if changed[unseen.kind == k].mean() > _ALIKE])
+
+
+def least_doubt(family: Family, rows: Rows) -> float:
+    """The most that keeps from the head only a few of each label's examples that need it.
+
+    It is near 0 if the model takes what was taught for idle air, or is sure of a wrong class.
+    """
+    is_wrong = np.array(family.classes)[rows.own.argmax(1)] != rows.label
+    doubts, bars = rows.own[:, family.classes.index(UNKNOWN)], [_SURELY_DOUBTED]
+    for label in set(rows.label.tolist()) - {KEEP}:
+        mine = rows.label == label
+        examples = np.unique(rows.verdict[mine] - rows.own[mine].argmax(1), return_inverse=True)[1]
+        each = np.unique(examples)
+        needs = ndimage.maximum(is_wrong[mine], examples, each)
+        most = np.where(needs, ndimage.maximum(doubts[mine], examples, each), 1)
+        bars.append(float(np.quantile(most, _UNSEEN)))
+    return min(bars)
 
 
 @torch.no_grad()

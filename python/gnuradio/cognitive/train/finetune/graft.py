@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import onnx
+import torch
 from onnx import GraphProto, ModelProto, helper
 from torch import Tensor, nn
 
 from ...core import gpu_graph
 from ...core.session import open_session
 from .. import export
-from ..branches import empty_tensor, private
+from ..branches import branch, empty_tensor, if_given, private
 
 _ADDED = "tuned/"
 
@@ -55,6 +56,28 @@ def tapped(model: ModelProto, inputs: Sequence[str], tensors: Sequence[str]) -> 
     return open_session(probe.SerializeToString())
 
 
+def _displace(
+    model: ModelProto, output: str, inputs: Mapping[str, Tensor]
+) -> tuple[GraphProto, dict[str, Tensor]]:
+    """Frees the name `output`. Returns its graph, and the inputs by their names from now on."""
+    home = home_of(model, output)
+    assert home
+
+    def earlier(name: str) -> str:
+        return BEFORE + name if name == output else name
+
+    _rename(home, earlier)
+    return home, {earlier(name): example for name, example in inputs.items()}
+
+
+def _extend(home: GraphProto, *parts: GraphProto) -> None:
+    for part in parts:
+        for node in part.node:
+            node.name = node.name or _ADDED + node.output[0]
+        home.node.extend(part.node)
+        home.initializer.extend(part.initializer)
+
+
 def append(
     model: ModelProto,
     output: str,
@@ -63,19 +86,37 @@ def append(
     owner: nn.Module,
 ) -> None:
     """`output` becomes the function of these tensors, among which is its own earlier value."""
-    home = home_of(model, output)
-    assert home
+    home, examples = _displace(model, output, inputs)
+    _extend(home, private(export.trace(function, examples, [output], owner), f"{_ADDED}{output}/"))
 
-    def earlier(name: str) -> str:
-        return BEFORE + name if name == output else name
 
-    _rename(home, earlier)
-    examples = {earlier(name): example for name, example in inputs.items()}
-    part = private(export.trace(function, examples, [output], owner), f"{_ADDED}{output}/")
-    for node in part.node:
-        node.name = node.name or _ADDED + node.output[0]
-    home.node.extend(part.node)
-    home.initializer.extend(part.initializer)
+def append_to_some(
+    model: ModelProto,
+    output: str,
+    choose: Callable[..., tuple[Tensor, Tensor]],
+    function: Callable[..., Tensor],
+    inputs: Mapping[str, Tensor],
+    owner: nn.Module,
+) -> None:
+    """As `append`, for the rows of a mask. choose: gives that, and `output` for the other rows."""
+    home, examples = _displace(model, output, inputs)
+    some, rest, done = (f"{_ADDED}{output}/{name}" for name in ("some", "rest", "done"))
+
+    def before(*tensors: Tensor) -> tuple[Tensor, Tensor]:
+        mask, others = choose(*tensors)
+        return mask.nonzero()[:, 0], others
+
+    def within(rows: Tensor, others: Tensor, *tensors: Tensor) -> Tensor:
+        return others.index_put((rows,), function(*(each[rows] for each in tensors)))
+
+    others = choose(*examples.values())[1]
+    chosen = {some: torch.arange(len(others)), rest: others}
+    first = private(export.trace(before, examples, [some, rest], owner), f"{some}/")
+    second = private(export.trace(within, chosen | examples, [done], owner), f"{done}/")
+    shapes = {output: others.shape[1:]}
+    then = branch(f"{done}_", [second], {output: done}, shapes)
+    otherwise = branch(f"{rest}_", [], {output: rest}, shapes)
+    _extend(home, first, if_given(some, [output], then, otherwise))
 
 
 def narrow(model: ModelProto, output: str, tensor: str, columns: int) -> None:
@@ -94,7 +135,7 @@ def narrow(model: ModelProto, output: str, tensor: str, columns: int) -> None:
 def resize(model: ModelProto, shapes: Mapping[str, Sequence[int]]) -> None:
     """State these inputs' and outputs' shapes, after the first axis, and no longer a branch's."""
     top, *branches = _graphs(model.graph)
-    for tensor in (output for branch in branches for output in branch.output):
+    for tensor in (output for inner in branches for output in inner.output):
         for axis in tensor.type.tensor_type.shape.dim[1:]:
             axis.Clear()
     for tensor in (*top.input, *top.output):
@@ -107,7 +148,7 @@ def resize(model: ModelProto, shapes: Mapping[str, Sequence[int]]) -> None:
 
 
 def strip(model: ModelProto) -> None:
-    """Undo every `append` and `narrow`."""
+    """Undo every `append`, `append_to_some` and `narrow`."""
     for graph in _graphs(model.graph):
         for items in (graph.node, graph.initializer):
             for at in reversed(range(len(items))):

@@ -90,6 +90,8 @@ def finetune(
     rows = rows.where(~np.isin(rows.kind, alike) | (rows.label != KEEP))
     tuned = fit.fit(family, rows, taught, seed, steps)
     lift = fit.calibrate(tuned, unseen.where(~np.isin(unseen.kind, alike)))
+    if family.skips:
+        tuned.least_doubt = fit.least_doubt(family, rows)
 
     logger.info("Exporting and scoring.")
     notes = {
@@ -98,6 +100,7 @@ def finetune(
         "start": {"sha256": hashlib.sha256(model.path.read_bytes()).hexdigest()}
         | model.contract.provenance,
         "calibration": lift,
+        "least_doubt": tuned.least_doubt,
         **export.VERSIONS,
     }
     with replacing(output) as temporary:

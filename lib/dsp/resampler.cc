@@ -1,6 +1,7 @@
 #include "resampler.h"
 
-#include "simd.h"
+#include "phasors.h"
+#include "resampler_filter.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,8 +12,6 @@
 
 namespace gr::cognitive::dsp {
 namespace {
-
-constexpr double pi = 3.14159265358979323846;
 
 constexpr std::uint64_t max_term = 1 << 16;
 constexpr double max_factor = 1000;
@@ -39,107 +38,6 @@ double bessel_i0(double x)
         sum += term;
     }
     return sum;
-}
-
-struct filter_job {
-    const float* table;
-    std::size_t taps;
-    std::size_t phases;
-    rate_ratio ratio;
-    const sample* in; // the first output's first sample
-    std::uint64_t phase;
-    sample* out;
-    std::size_t count;
-};
-
-// VOLK's dot product costs more in dispatch than these few taps do in arithmetic, and its result
-// depends on alignment.
-
-template <typename Half, typename Whole>
-[[gnu::always_inline]] inline void add_halves(const Whole& whole, Half& sum)
-{
-    Half halves[2];
-    std::memcpy(halves, &whole, sizeof halves);
-    sum = halves[0] + halves[1];
-}
-
-[[gnu::always_inline]] inline sample add_lanes(const floats4& lanes)
-{
-    return {lanes[0] + lanes[2], lanes[1] + lanes[3]};
-}
-
-[[gnu::always_inline]] inline sample add_lanes(const floats8& lanes)
-{
-    floats4 sum;
-    add_halves(lanes, sum);
-    return add_lanes(sum);
-}
-
-[[gnu::always_inline]] inline sample add_lanes(const floats16& lanes)
-{
-    floats8 sum;
-    add_halves(lanes, sum);
-    return add_lanes(sum);
-}
-
-template <typename Vector>
-[[gnu::always_inline]] inline void filter_with(const filter_job job)
-{
-    // Outputs computed side by side, to hide the latency of each one's sum.
-    constexpr std::size_t group = 4;
-
-    const std::uint64_t interpolation = job.ratio.interpolation;
-    const std::uint64_t whole_step = job.ratio.decimation / interpolation;
-    const std::uint64_t phase_step = job.ratio.decimation % interpolation;
-    const std::uint64_t row_scale = (std::uint64_t{job.phases} << 32) / interpolation;
-    const std::size_t row_length = 2 * job.taps;
-
-    const sample* in = job.in;
-    std::uint64_t phase = job.phase;
-    for (std::size_t done = 0; done < job.count; done += group) {
-        const float* samples[group];
-        const float* taps[group];
-        sample* out[group];
-        for (std::size_t k = 0; k < group; ++k) {
-            samples[k] = reinterpret_cast<const float*>(in);
-            taps[k] = job.table + ((phase * row_scale + (1ULL << 31)) >> 32) * row_length;
-            out[k] = job.out + std::min(done + k, job.count - 1);
-            // A short last group repeats its last output, so that all take the same path.
-            if (done + k + 1 < job.count) {
-                phase += phase_step;
-                const bool carry = phase >= interpolation;
-                phase -= carry ? interpolation : 0;
-                in += whole_step + carry;
-            }
-        }
-        Vector sums[group] = {};
-        for (std::size_t i = 0; i < row_length; i += lanes<Vector>) {
-            for (std::size_t k = 0; k < group; ++k) {
-                Vector x, h;
-                std::memcpy(&x, samples[k] + i, sizeof x);
-                std::memcpy(&h, taps[k] + i, sizeof h);
-                sums[k] += x * h;
-            }
-        }
-        for (std::size_t k = 0; k < group; ++k)
-            *out[k] = add_lanes(sums[k]);
-    }
-}
-
-#ifdef __x86_64__
-[[gnu::target("avx512f")]] void filter_avx512(const filter_job& job) { filter_with<floats16>(job); }
-[[gnu::target("avx,fma")]] void filter_avx(const filter_job& job) { filter_with<floats8>(job); }
-#endif
-
-void filter(const filter_job& job)
-{
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f"))
-        return filter_avx512(job);
-    if (__builtin_cpu_supports("fma"))
-        return filter_avx(job);
-#endif
-    filter_with<floats4>(job);
 }
 
 void check_rate(const std::string& name, double rate)
@@ -194,8 +92,8 @@ resampler::resampler(double in_rate, double out_rate, double offset_hz)
         d_tuner.emplace(offset_hz / in_rate);
     if (!copies()) {
         design_filter();
-        // History, held samples, a stretch, and finish()'s zeros.
-        d_input.resize(2 * d_taps + tuner::block + input_stretch);
+        // History, held samples, those left for a whole tile, a stretch, and finish()'s zeros.
+        d_input.resize(2 * d_taps + tuner::block + input_stretch + 2 * filter_overrun(d_ratio));
     }
     reset();
 }
@@ -286,11 +184,15 @@ progress resampler::process(const sample* in, std::size_t count, sample* out, st
         return {copied, copied};
     }
 
+    const std::size_t tile = periods_at_once(d_ratio) * d_ratio.interpolation;
     progress done;
     while (true) {
-        const std::size_t outputs = std::min(ready(), room - done.produced);
+        std::size_t outputs = std::min(ready(), room - done.produced);
+        if (tile > 0 && done.consumed < count && done.produced + outputs < room)
+            outputs -= outputs % tile; // the rest will fill a tile with the next stretch
         filter({d_table.data(), d_taps, d_phases, d_ratio, d_input.data() + d_next, d_phase,
-                out + done.produced, outputs});
+                out + done.produced, outputs},
+               d_scratch);
         done.produced += outputs;
         d_phase += outputs * d_ratio.decimation;
         d_next += d_phase / d_ratio.interpolation;

@@ -62,6 +62,7 @@ private:
     std::size_t d_taps = 0;      // per phase
     std::size_t d_phases = 0;    // rows of d_table per input sample
     volk::vector<float> d_table; // each tap twice, for I and for Q
+    volk::vector<float> d_scratch;
     volk::vector<sample> d_input;
     std::size_t d_filled = 0;  // samples in d_input
     std::size_t d_held = 0;    // more after those, which await a whole block for the tuner

@@ -1,13 +1,49 @@
 #include "tuner.h"
 
 #include "phasors.h"
+#include "simd.h"
 
 #include <cmath>
+#include <utility>
 
 namespace gr::cognitive::dsp {
 namespace {
 
 constexpr double memory = 15.0 / 16; // of a block's weight, after one more block
+
+constexpr std::size_t sum_lanes = 32; // even ones hold I, odd ones Q
+
+//! The mean and the mean power of `count` samples, a multiple of 4.
+FOR_EACH_VECTOR_WIDTH std::pair<std::complex<double>, double> means(const sample* iq,
+                                                                    std::size_t count)
+{
+    const float* parts = reinterpret_cast<const float*>(iq);
+    double sums[sum_lanes] = {}, squares[sum_lanes] = {};
+    const auto add = [&](std::size_t n, std::size_t lanes) {
+        for (std::size_t i = 0; i < lanes; ++i) {
+            sums[i] += parts[n + i];
+            squares[i] += double(parts[n + i]) * parts[n + i];
+        }
+    };
+    const std::size_t whole = 2 * count / sum_lanes * sum_lanes;
+    for (std::size_t n = 0; n < whole; n += sum_lanes)
+        add(n, sum_lanes);
+    add(whole, 2 * count - whole);
+    std::complex<double> sum;
+    double energy = 0;
+    for (std::size_t i = 0; i < sum_lanes; i += 2) {
+        sum += std::complex(sums[i], sums[i + 1]);
+        energy += squares[i] + squares[i + 1];
+    }
+    return {sum / double(count), energy / count};
+}
+
+FOR_EACH_VECTOR_WIDTH void
+mix(sample* iq, std::size_t count, sample dc, const sample* within, sample first)
+{
+    for (std::size_t n = 0; n < count; ++n)
+        iq[n] = times(iq[n] - dc, times(within[n], first));
+}
 
 } // namespace
 
@@ -25,21 +61,8 @@ void tuner::reset()
 
 void tuner::follow_dc(const sample* iq, std::size_t count)
 {
-    constexpr std::size_t lanes = 8;
-    const float* parts = reinterpret_cast<const float*>(iq);
-    double sums[lanes] = {}, squares[lanes] = {};
-    const std::size_t used = count - count % (lanes / 2);
-    for (std::size_t n = 0; n < 2 * used; n += lanes)
-        for (std::size_t i = 0; i < lanes; ++i) {
-            sums[i] += parts[n + i];
-            squares[i] += double(parts[n + i]) * parts[n + i];
-        }
-    std::complex<double> mean;
-    double power = 0;
-    for (std::size_t i = 0; i < lanes; i += 2) {
-        mean += std::complex(sums[i], sums[i + 1]) / double(used);
-        power += (squares[i] + squares[i + 1]) / used;
-    }
+    const std::size_t used = count - count % 4;
+    const auto [mean, power] = means(iq, used);
     if (!std::isfinite(power))
         return;
     const double variance = power - std::norm(mean);
@@ -55,10 +78,7 @@ void tuner::follow_dc(const sample* iq, std::size_t count)
 void tuner::apply(sample* iq, std::size_t count)
 {
     follow_dc(iq, count);
-    const sample dc(d_dc), first = turn(d_turns);
-    const sample* within = d_within.data();
-    for (std::size_t n = 0; n < count; ++n)
-        iq[n] = times(iq[n] - dc, times(within[n], first));
+    mix(iq, count, sample(d_dc), d_within.data(), turn(d_turns));
     d_turns = std::fmod(d_turns - d_frequency * block, 1.0);
 }
 

@@ -32,6 +32,8 @@ class Runner:
             raise self.fault(f"is past the limit of {MAX_FILE_BYTES >> 30} GiB for an ONNX file")
         try:
             self.cpu = open_session(path.read_bytes())
+            self._metadata = self.cpu.get_modelmeta().custom_metadata_map
+            list(map(str, self.cpu.get_inputs() + self.cpu.get_outputs()))  # raises unless UTF-8
         except Exception as error:  # the runtime's errors share no narrower base
             raise self.fault(f"does not load as ONNX ({one_line(error)})") from error
         self.contract = self._read_contract()
@@ -72,7 +74,7 @@ class Runner:
         )
 
     def _read_contract(self) -> Contract:
-        text = self.cpu.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+        text = self._metadata.get(METADATA_KEY)
         if text is None:
             raise self.fault(
                 "has no gr-cognitive contract, so its sample rate and labels are unknown"

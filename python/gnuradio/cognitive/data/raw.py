@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.errors import RecordingError
 from .datatypes import Datatype
@@ -64,18 +65,21 @@ def describe_raw(
 def _is_misread(head: bytes, datatype: Datatype) -> bool:
     """Whether these bytes, read so, give values that no receiver does."""
     iq = np.empty(len(head) // datatype.sample_bytes, np.complex64)
-    if len(iq) < 256:
+    if len(iq) < 2048:
         return False
     datatype.decode(np.frombuffer(head, np.uint8, len(iq) * datatype.sample_bytes), iq)
     values = iq.view(np.float32)
     if datatype.kind == "f":
         exponents = np.frexp(values[np.isfinite(values)])[1]
         return bool(np.count_nonzero(np.abs(exponents) > 50) > len(values) / 5)
-    sizes = np.abs(values)
-    by_place = sizes[: len(sizes) // 4 * 4].reshape(-1, 4)
-    # The parts of a wider number differ in size, or in how much they vary, unlike I and Q.
-    for measure in by_place.mean(0), by_place.std(0):
-        if measure[[0, 2]].min() > 4 * measure[[1, 3]].max() > 0:
-            return True
-    # With the wrong sign, the quiet samples lie at full scale. Clipped ones have only two values.
-    return bool(np.mean((sizes > 0.75) & (sizes < 0.99)) > 0.5)
+    if np.median(np.abs(values)) > 0.85:  # with the wrong sign, quiet samples lie at full scale
+        return True
+    # I and Q vary alike, but the top bytes of a wider number vary far less than its low ones.
+    columns = np.frombuffer(head, np.uint8, len(head) // 8 * 8).reshape(-1, 8).T
+    entropies = np.array([_entropy_bits(column) for column in columns])
+    return bool(entropies.all() and np.ptp(entropies.reshape(-1, datatype.bits // 8), 0).max() > 2)
+
+
+def _entropy_bits(values: NDArray[np.uint8]) -> float:
+    shares = np.bincount(values) / len(values)
+    return float(-shares @ np.log2(np.maximum(shares, 1e-9)))

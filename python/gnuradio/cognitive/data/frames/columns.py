@@ -23,8 +23,9 @@ def read_labels(path: Path, stored: Any, count: int) -> NDArray[Any]:
             values = np.array([np.asarray(value).item() for value in values])
         if values.dtype.kind == "S":
             values = np.char.decode(values)
-    if values.dtype.kind == "U":
-        return np.char.strip(values)
+        if values.dtype.kind == "U":
+            values.astype(values.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")  # or raise
+            return np.char.strip(values)
     if values.dtype.kind in "biuf":
         with np.errstate(invalid="ignore"):
             whole = values.astype(np.int64)

@@ -49,7 +49,7 @@ class Stream:
             [self.classes, self.busy.reshape(-1, 8).T, self.starts.reshape(-1, 8).T, *self.sides]
         )
         starts = range(0, max(self.samples - 2 * CONTRACT.context, 1), CONTRACT.hop)
-        judge, out = BurstJudge(SimpleNamespace(contract=CONTRACT)), []
+        judge, out = BurstJudge(SimpleNamespace(contract=CONTRACT, passes_over_idle=False)), []
         judge.restart(offset, ratio)
         for index in range(0, len(starts), batch):
             some = starts[index : index + batch]

@@ -16,22 +16,6 @@ constexpr float sure = 0.9f; // a slot this likely to be busy needs no help
 
 } // namespace
 
-float energy(const std::complex<float>* iq, int count)
-{
-    constexpr int lanes = 8;
-    const float* parts = reinterpret_cast<const float*>(iq);
-    float sums[lanes] = {}, total = 0;
-    int n = 0;
-    for (; n + lanes <= 2 * count; n += lanes)
-        for (int i = 0; i < lanes; i++)
-            sums[i] += parts[n + i] * parts[n + i];
-    for (; n < 2 * count; n++)
-        total += parts[n] * parts[n];
-    for (float sum : sums)
-        total += sum;
-    return total;
-}
-
 BurstTracker::BurstTracker(const BurstRule& rule) : d_rule(rule), d_unnamed(rule.classes)
 {
     if (rule.unknown >= 0)

@@ -1,7 +1,6 @@
 // Joins a model's per-slot outputs into bursts, across windows.
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <vector>
 
@@ -29,9 +28,6 @@ struct Bursts {
     std::vector<float> preamble;   // the probability that the burst's preamble was seen
     std::vector<float> head, body; // (bursts, classes): mean probabilities of preamble and whole
 };
-
-// The sum of |x|^2.
-float energy(const std::complex<float>* iq, int count);
 
 class BurstTracker
 {

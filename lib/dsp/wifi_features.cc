@@ -10,12 +10,7 @@ namespace gr::cognitive::dsp {
 namespace wifi {
 namespace {
 
-// Rows of the output.
-constexpr int cycles = 20;
-constexpr int row_powers = 0, row_kurtosis = 16, row_despread = 17, row_sync = 18;
-constexpr int row_spectrum = 20;
-constexpr int row_cycles = row_spectrum + 64, row_preamble = row_cycles + 2 * cycles;
-static_assert(row_preamble + 3 + packet_values == wifi_measurements && token == wifi_token);
+static_assert(row_preamble + 3 + packet_values == measurements);
 
 // Cycles 0, 1-7 and 8-14 belong to lags 16, 64 and 256; 15-18 to Barker symbols; 19 to chips.
 constexpr double periods[cycles] = {0,    0,   80,   -80, 40,   -40, 72, -72,      0, 272,
@@ -72,7 +67,7 @@ public:
         d_iq = iq;
         d_out = out;
         d_found.clear();
-        std::fill(out + row_preamble * d_tokens, out + wifi_measurements * d_tokens, 0.0f);
+        std::fill(out + row_preamble * d_tokens, out + measurements * d_tokens, 0.0f);
         std::fill(d_x, d_x + token, Complex<V>{});
         std::fill(d_bits, d_bits + token, Complex<V>{});
         for (auto& share : d_share)
@@ -362,7 +357,7 @@ void measure(const cfloat* iq, std::size_t windows, int tokens, float* out)
     if (!meter || meter->tokens() != tokens)
         meter = std::make_unique<Meter<V>>(tokens);
     for (std::size_t w = 0; w < windows; w++)
-        meter->run(iq + w * tokens * token, out + w * tokens * wifi_measurements);
+        meter->run(iq + w * tokens * token, out + w * tokens * measurements);
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lanes.h"
+#include "wifi_features.h"
 
 #include <array>
 #include <cmath>
@@ -11,9 +12,6 @@
 namespace gr::cognitive::dsp::wifi {
 
 using cfloat = std::complex<float>;
-
-constexpr int token = 256;
-constexpr float tiny = 1e-12f;
 
 template <class V>
 V root(const V& value)

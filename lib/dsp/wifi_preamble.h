@@ -6,7 +6,6 @@
 namespace gr::cognitive::dsp::wifi {
 
 constexpr int tones = 52;
-constexpr int ltf_offset = 160;
 constexpr int packet_samples = 800; // from one sample before the packet's start
 constexpr int packet_values = 36;   // what Preamble::measure gives
 

@@ -2,7 +2,6 @@
 
 #include "registry.h"
 
-#include <pybind11/complex.h>
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
@@ -46,23 +45,6 @@ dsp::BurstTracker make(int window,
                               start, gap, mean_busy, shortest, longest});
 }
 
-Array<double>
-slot_energies(const Array<std::complex<float>>& iq, const Array<double>& gains, int slot)
-{
-    if (iq.ndim() != 2 || iq.shape(0) != gains.size() || slot < 1 || iq.shape(1) % slot)
-        throw py::value_error("Pass windows (n, samples) of whole slots, and n gains.");
-    const py::ssize_t slots = iq.shape(1) / slot;
-    Array<double> out({gains.size(), slots});
-    const std::complex<float>* from = iq.data();
-    double* to = out.mutable_data();
-    for (py::ssize_t w = 0; w < gains.size(); w++) {
-        const double scale = gains.data()[w] * gains.data()[w];
-        for (py::ssize_t s = 0; s < slots; s++, from += slot)
-            *to++ = dsp::energy(from, slot) * scale;
-    }
-    return out;
-}
-
 py::dict push(dsp::BurstTracker& tracker,
               const Array<float>& outputs,
               const Array<double>& energies,
@@ -76,9 +58,12 @@ py::dict push(dsp::BurstTracker& tracker,
         valid.value_or(0) < 0 || valid.value_or(0) > rule.window)
         throw py::value_error("Outputs and energies must describe the same windows.");
     dsp::Bursts out;
-    for (py::ssize_t w = 0; w < windows; w++)
-        tracker.push(outputs.data(w), energies.data() + w * slots,
-                     w == windows - 1 ? valid.value_or(-1) : -1, out);
+    {
+        const py::gil_scoped_release released;
+        for (py::ssize_t w = 0; w < windows; w++)
+            tracker.push(outputs.data(w), energies.data() + w * slots,
+                         w == windows - 1 ? valid.value_or(-1) : -1, out);
+    }
     if (out.start.empty())
         return py::dict();
     return py::dict("decided"_a = to_array(out.decided), "start"_a = to_array(out.start),
@@ -94,8 +79,6 @@ const bindings::registration registered([](py::module_& module) {
              "longest"_a)
         .def("restart", &dsp::BurstTracker::restart, "offset"_a)
         .def("push", &push, "outputs"_a, "energies"_a, "valid"_a);
-    module.def("slot_energies", &slot_energies, "iq"_a, "gains"_a, "slot"_a,
-               "The sums of |x|^2 (windows, slots) before each window's gain was taken out.");
 });
 
 } // namespace

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .contract import Thresholds
-from .frontend import IQ
+from .frontend import IQ, Batch
 from .labels import UNKNOWN
+from .listener import Listener
 from .model import Model
 from .native import dsp
 from .verdicts import Findings, Judge, Verdict, renaming
@@ -19,6 +22,8 @@ PIECE_SECONDS = 0.010
 
 # A longer burst's mean is surer, so the doubt allowed in it grows, up to this many times.
 _BRIEF_SECONDS, _MOST_DOUBT = 0.0002, 4
+
+_RUNS_A_BATCH = 4  # spreads the cost of joining, and fills a run even when most windows are idle
 
 
 class BurstJudge(Judge):
@@ -52,12 +57,26 @@ class BurstJudge(Judge):
 
     def restart(self, offset: int, ratio: tuple[int, int] = (1, 1)) -> None:
         super().restart(offset, ratio)
+        is_stock = self._limits == self.contract.thresholds  # others may ask for fainter bursts
+        self._listener = Listener(self.model, self.model.passes_over_idle and is_stock)
         for tracker in self._trackers.values():
             tracker.restart(offset)
 
     def push(self, windows: IQ, gains: NDArray[np.float64], valid: int | None) -> list[Verdict]:
-        energies = dsp.slot_energies(windows, gains, self.contract.slot)
-        return self.join(self.model.run(windows), energies, valid)
+        step = self.model.share(len(windows))
+        parts = [
+            (windows[at : at + step], gains[at : at + step], None)
+            for at in range(0, len(windows), step)
+        ]
+        outputs, energies, _ = zip(*self._listener.hear(parts), strict=True)
+        return self.join(np.concatenate(outputs), np.concatenate(energies), valid)
+
+    @property
+    def batch(self) -> int:
+        return self.model.share(_RUNS_A_BATCH * self.contract.run_windows * self.model.threads)
+
+    def stream(self, batches: Iterable[Batch]) -> Iterator[list[Verdict]]:
+        return starmap(self.join, self._listener.hear((b.iq, b.gains, b.valid) for b in batches))
 
     def cut(self) -> list[Verdict]:
         contract = self.contract  # of a last window that ends with its context, nothing is read

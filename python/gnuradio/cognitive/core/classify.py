@@ -84,9 +84,15 @@ def _judged(
     judge.restart(0, (up, down))
     judge.rate = contract.rate_for(sample_rate)
     bad_samples = 0
-    for batch in model_windows(chunks, sample_rate, contract, model.batch, offset_hz):
-        bad_samples += batch.bad_samples
-        yield judge.push(batch.iq, batch.gains, batch.valid), judge.offset * down // up
+
+    def batches() -> Iterator[frontend.Batch]:
+        nonlocal bad_samples
+        for batch in model_windows(chunks, sample_rate, contract, judge.batch, offset_hz):
+            bad_samples += batch.bad_samples
+            yield batch
+
+    for verdicts in judge.stream(batches()):
+        yield verdicts, judge.offset * down // up
     if bad_samples:
         logger.warning("Some samples were NaN or infinite, and were read as silence.")
 

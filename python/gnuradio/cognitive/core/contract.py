@@ -200,6 +200,12 @@ class Contract:
         return {0: 0, -1: own, 1: 2 * own + len(self.offsets_hz)} if self.offsets_hz else {0: 0}
 
     @property
+    def busy_rows(self) -> list[range]:
+        """For each track, the output rows that say whether a slot is busy."""
+        slots, ends = self.token // self.slot, [*self.tracks.values(), self.output_shape[0]][1:]
+        return [range(end - 2 * slots, end - slots) for end in ends]
+
+    @property
     def output_shape(self) -> tuple[int, ...]:
         """For one window: (rows, tokens) of bursts, (window, 2) denoised, or else (labels,)."""
         if self.kind == DENOISER:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +23,7 @@ from .session import cache_folder
 from .tensors import (
     DENOISED,
     EVIDENCE,
+    FEATURES,
     GATHER,
     INPUT,
     LOOKS,
@@ -43,7 +45,7 @@ BUILT_MODELS = (RADIOLLM,)
 _PRETRAINED = Path(__file__).parents[1] / "pretrained"
 _RATE_ERROR = 1e-5  # a radio that is asked for 1e6 may report 999999.99
 _Result = TypeVar("_Result")
-_KERNELS = {"wifi-1": dsp.measure_wifi}
+_KERNELS = {"wifi-1": (MEASUREMENTS,), "wifi-2": (MEASUREMENTS, FEATURES)}  # and what each feeds
 
 
 def bundled_models() -> list[str]:
@@ -95,10 +97,12 @@ class Model:
         threads: int = 1,
         kernel: bool = True,
         provider: str = AUTO,
+        every_window: bool = False,
     ) -> None:
         """kernel=False makes the graph compute its own measurements, as it does on a GPU.
 
         provider: auto, cpu, cuda or tensorrt; see docs/gpu.md. A GPU is warm once this returns.
+        every_window: run a burst model even on windows that are plainly idle.
         """
         if not 1 <= threads <= MAX_THREADS:
             raise ValueError(f"threads is {threads}; use 1 to {MAX_THREADS}.")
@@ -119,6 +123,7 @@ class Model:
         self._runner.move_to(provider)
         if self._runner.placement.sessions:
             self._kernel = None  # one core of it would hold the GPU back
+        self.passes_over_idle = bool(self._kernel) and not every_window
 
     @property
     def provider(self) -> str:
@@ -206,6 +211,14 @@ class Model:
         pairs = self._in_parts(windows, DENOISED, self.contract.output_shape)
         return pairs.astype(np.float32, copy=False).view(np.complex64)[..., 0]
 
+    def run_alone(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
+        """As `run` for a classifier, on the caller's thread, which may be one of `map`'s."""
+        return self._in_parts(windows, OUTPUT, self.contract.output_shape, alone=True)
+
+    def share(self, windows: int) -> int:
+        """How many of so many windows to give each thread."""
+        return max(-(-windows // self.threads), self._runner.placement.batch, 1)
+
     def stage(self, name: str, *inputs: NDArray[np.floating]) -> list[NDArray[np.float32]]:
         """The outputs of one of `contract.stages`."""
         feed = {
@@ -214,8 +227,17 @@ class Model:
         return self._runner.run(self._stage_outputs[name], lambda: feed)
 
     def map(self, function: Callable[[Any], _Result], items: Iterable[Any]) -> Iterator[_Result]:
-        """In order, on the model's threads."""
-        return self._pool.map(function, items) if self._pool else map(function, items)
+        """In order, on the model's threads, which take only a few items ahead."""
+        if not self._pool:
+            yield from map(function, items)
+            return
+        pending: deque[Future[_Result]] = deque()
+        for item in items:
+            pending.append(self._pool.submit(function, item))
+            while pending and (len(pending) > 2 * self.threads or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
     def gather(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
         """Normalised windows (n, window) to evidence (n, tokens, contract.evidence)."""
@@ -229,25 +251,27 @@ class Model:
         return self._fetch(LOOKS, lambda: feed, (len(sums), self.contract.look_size))
 
     def _in_parts(
-        self, windows: NDArray[np.complex64], name: str, shape: tuple[int, ...]
+        self, windows: NDArray[np.complex64], name: str, shape: tuple[int, ...], alone: bool = False
     ) -> NDArray[np.float32]:
         def run(part: NDArray[np.complex64]) -> NDArray[np.float32]:
             return self._fetch(name, lambda: self._feed(part, name), (len(part), *shape))
 
         step = self.contract.run_windows
-        if name != DENOISED:  # whose bits must not depend on the number of threads
-            step = max(min(step, -(-len(windows) // self.threads)), 1)
+        if name != DENOISED and not alone:  # a denoiser's bits must not depend on the threads
+            step = min(step, self.share(len(windows)))
         step = self._runner.placement.batch or step
         parts = [windows[at : at + step] for at in range(0, len(windows), step)]
-        return np.concatenate(list(self.map(run, parts)))
+        return np.concatenate(list((map if alone else self.map)(run, parts)))
 
     def _feed(self, windows: NDArray[np.complex64], name: str) -> dict[str, NDArray[Any]]:
         windows = np.ascontiguousarray(windows, np.complex64)
         feed = {INPUT: windows.view(np.float32).reshape(len(windows), -1, 2)}
         if self._kernel:
-            feed[MEASUREMENTS] = self._kernel(windows)
-        if name == EVIDENCE:
+            feed[MEASUREMENTS] = dsp.measure_wifi(windows)
+        if name == EVIDENCE:  # looks add up faint evidence, so they keep to the float network
             feed[GATHER] = np.ones(1, np.float32)
+        elif self._kernel and FEATURES in self._kernel:
+            feed[FEATURES] = dsp.describe_wifi(feed[MEASUREMENTS])
         return feed
 
     def _fetch(

@@ -1,7 +1,7 @@
 """The names of a model's tensors. docs/models.md describes them."""
 
-#: The graph's input, its optional second input (see `Contract.kernel`) and its output.
-INPUT, MEASUREMENTS, OUTPUT = "iq", "measurements", "probabilities"
+#: The graph's input, its optional inputs from a kernel (see `Contract.kernel`), and its output.
+INPUT, MEASUREMENTS, FEATURES, OUTPUT = "iq", "measurements", "features", "probabilities"
 
 #: A denoiser's output.
 DENOISED = "denoised"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .contract import Contract
-from .frontend import IQ
+from .frontend import IQ, Batch
 from .model import Model
 
 #: Samples by which a signal's next piece may miss the last one's end.
@@ -79,6 +79,15 @@ class Judge(ABC):
 
         valid: the real samples in the last window if it ends the stretch, which completes all.
         """
+
+    @property
+    def batch(self) -> int:
+        """The windows in each batch of a `stream`, for the most speed."""
+        return self.model.batch
+
+    def stream(self, batches: Iterable[Batch]) -> Iterator[list[Verdict]]:
+        """As a `push` of each, but it may read ahead to keep its threads busy."""
+        return (self.push(batch.iq, batch.gains, batch.valid) for batch in batches)
 
     def cut(self) -> list[Verdict]:
         """End the stretch without a last window, at `offset + contract.context`."""

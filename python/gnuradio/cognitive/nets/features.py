@@ -1,7 +1,7 @@
 """The fixed features of `wifi-stream`: no parameters, only operators that ONNX has.
 
-`measure` reduces each token of 256 samples to a few sums, and is the definition that
-lib/dsp/wifi_features.cc follows. `describe` turns those sums into the network's inputs.
+`measure` reduces each token of 256 samples to a few sums, and `describe` turns those into the
+network's inputs. They are the definitions that lib/dsp/wifi_features.h follows.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from torch.nn import functional
 from .pairs import Pair, constant, in_blocks
 from .preamble import LTF_OFFSET, PREAMBLE_CHANNELS, TINY, TOKEN, measure_preamble
 
-#: Names the layout of `measure` in a model's contract. A new layout needs a new name.
-KERNEL = "wifi-1"
+#: Names the layouts of `measure` and `describe` in a contract. A new layout needs a new name.
+KERNEL = "wifi-2"
 
 SLOTS = 8  # the network marks a burst's edges to an eighth of a token
 

@@ -147,9 +147,12 @@ class WifiStream(nn.Module):
         self.head = Pointwise(shape.width, sum(TRACK_SIZES))
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.with_state(features)[0]
+        return self.logits(self.state(features))
 
-    def with_state(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits, and the last layer's output (batch, width, tokens) that gave them."""
-        state = self.layers(features[:, :, None])
-        return self.head(state)[:, :, 0], state[:, :, 0]
+    def state(self, features: Tensor) -> Tensor:
+        """The last layer's output (batch, width, tokens)."""
+        state: Tensor = self.layers(features[:, :, None])
+        return state.reshape(-1, self.head.in_features, int(features.shape[2]))
+
+    def logits(self, state: Tensor) -> Tensor:
+        return self.head.weight @ state + self.head.bias[:, None]

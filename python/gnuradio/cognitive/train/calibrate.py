@@ -33,6 +33,12 @@ _TRIALS = {
 }
 
 
+def typical_features(seed: int, windows: int, window: int) -> torch.Tensor:
+    """(windows, features, tokens)"""
+    features, _ = make_shard(seed, 1, windows, window, CALIBRATION)
+    return torch.from_numpy(features).float().transpose(1, 2).contiguous()
+
+
 def fit_temperature(net: WifiStream, seed: int, windows: int, window: int) -> float:
     """The divisor of the class logits that makes their probabilities most truthful."""
     features, targets = (

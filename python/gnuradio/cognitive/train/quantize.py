@@ -2,8 +2,9 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -13,7 +14,6 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
-from ..core.model import INPUT
 from ..synth.units import IQ
 from . import export
 
@@ -27,12 +27,12 @@ _BLOCK = 128
 
 
 class _Feeds(quantization.CalibrationDataReader):
-    def __init__(self, windows: IQ) -> None:
-        pairs = windows.view(np.float32).reshape(len(windows), -1, 2)
-        self._parts: Iterator[Floats] = (pairs[at : at + 8] for at in range(0, len(pairs), 8))
+    def __init__(self, model: onnx.ModelProto, rows: Floats) -> None:
+        self._name = model.graph.input[0].name
+        self._parts: Iterator[Floats] = (rows[at : at + 8] for at in range(0, len(rows), 8))
 
     def get_next(self) -> dict[str, Floats] | None:
-        return next(({INPUT: part} for part in self._parts), None)
+        return next(({self._name: part} for part in self._parts), None)
 
 
 def round_with_feedback(weights: Floats, covariance: Floats) -> Floats:
@@ -58,7 +58,7 @@ def round_with_feedback(weights: Floats, covariance: Floats) -> Floats:
     return w.numpy()
 
 
-def _covariances(model: onnx.ModelProto, names: list[str], windows: IQ) -> dict[str, Floats]:
+def _covariances(model: onnx.ModelProto, names: list[str], inputs: Floats) -> dict[str, Floats]:
     probe = export.as_model(model.graph)
     probe.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in names)
     options = onnxruntime.SessionOptions()
@@ -67,7 +67,7 @@ def _covariances(model: onnx.ModelProto, names: list[str], windows: IQ) -> dict[
         probe.SerializeToString(), options, ["CPUExecutionProvider"]
     )
     sums: dict[str, torch.Tensor] = {}
-    for feed in iter(_Feeds(windows).get_next, None):
+    for feed in iter(_Feeds(model, inputs).get_next, None):
         for name, values in zip(names, session.run(names, feed), strict=True):
             rows = torch.from_numpy(values).flatten(0, -2)
             sums[name] = rows.T @ rows + sums.get(name, 0)
@@ -76,7 +76,7 @@ def _covariances(model: onnx.ModelProto, names: list[str], windows: IQ) -> dict[
 
 def quantized(path: Path, windows: IQ) -> onnx.ModelProto:
     """windows: typical inputs. They fix the scales, so a window's result is free of its batch."""
-    model = onnx.load(path)
+    model, pairs = onnx.load(path), windows.view(np.float32).reshape(len(windows), -1, 2)
     tensors = {tensor.name: tensor for tensor in model.graph.initializer if len(tensor.dims) == 2}
     products = [node for node in model.graph.node if node.op_type in _PRODUCTS]
     large = [
@@ -85,28 +85,34 @@ def quantized(path: Path, windows: IQ) -> onnx.ModelProto:
         if node.input[1] in tensors and np.prod(tensors[node.input[1]].dims) >= _SMALLEST
     ]
     narrow = [node for node in large if max(tensors[node.input[1]].dims) <= _WIDEST]
-    covariances = _covariances(model, sorted({node.input[0] for node in narrow}), windows)
+    covariances = _covariances(model, sorted({node.input[0] for node in narrow}), pairs)
     for node in narrow:
         tensor = tensors[node.input[1]]
         axes = (1, 0) if any(a.name == "transB" and a.i for a in node.attribute) else (0, 1)
         weights = numpy_helper.to_array(tensor).transpose(axes)
         rounded = round_with_feedback(weights, covariances[node.input[0]]).transpose(axes)
         tensor.CopyFrom(numpy_helper.from_array(rounded, tensor.name))
+    return in_8_bits(model, pairs, large, OpTypesToExcludeOutputQuantization=list(_PRODUCTS))
 
+
+def in_8_bits(
+    model: onnx.ModelProto, inputs: Floats, nodes: Sequence[onnx.NodeProto], **options: Any
+) -> onnx.ModelProto:
+    """These nodes quantised, at the scales that typical rows of the model's one input give."""
     with tempfile.TemporaryDirectory() as folder:
         logging.disable(logging.WARNING)  # advice to fuse operators, which the runtime does itself
         try:
             quantization.quantize_static(
                 model,
                 Path(folder, "int8.onnx"),
-                _Feeds(windows),
-                op_types_to_quantize=list(_PRODUCTS),
-                nodes_to_quantize=[node.name for node in large],
+                _Feeds(model, inputs),
+                op_types_to_quantize=sorted({node.op_type for node in nodes}),
+                nodes_to_quantize=[node.name for node in nodes],
                 per_channel=True,
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 calibration_providers=["CPUExecutionProvider"],
-                extra_options={"OpTypesToExcludeOutputQuantization": list(_PRODUCTS)},
+                extra_options=options,
             )
         finally:
             logging.disable(logging.NOTSET)

@@ -9,7 +9,8 @@ import torch
 from onnx import helper
 from torch import Tensor, nn
 
-from ..core.model import EVIDENCE, GATHER, INPUT, LOOKS, MEASUREMENTS, OUTPUT, SUMS, Model
+from ..core.model import Model
+from ..core.tensors import EVIDENCE, FEATURES, GATHER, INPUT, LOOKS, MEASUREMENTS, OUTPUT, SUMS
 from ..nets import looks
 from ..nets.features import SLOTS, describe, measure
 from ..nets.neighbours import NAME_SIZES, Namer, describe_sides
@@ -17,6 +18,7 @@ from ..nets.wifi_stream import TRACK_SIZES, WifiStream, tracks_of
 from ..synth.units import IQ
 from . import export
 from .branches import branch, empty_tensor, if_given, private, tensor_info
+from .stream_int8 import quantized_layers
 
 _SENDING = 0.75  # a window's neighbours are named if one is this busy for a token
 _HEARD = 0.05  # and then in each token that is this busy
@@ -40,14 +42,17 @@ class Stages(nn.Module):
         self.net, self.temperature, self.namer = net, temperature, namer
         self.weigher: looks.Weigher | None = None
 
-    def first(self, measurements: Tensor) -> tuple[Tensor, ...]:
-        """Logits, state, probabilities with no neighbour named, and the windows that have one."""
-        logits, state = self.net.with_state(describe(measurements))
+    def state(self, measurements: Tensor) -> Tensor:
+        return self.net.state(describe(measurements))
+
+    def first(self, state: Tensor) -> tuple[Tensor, ...]:
+        """Logits, probabilities with no neighbour named, and the windows that have one."""
+        logits = self.net.logits(state)
         own = tracks_of(logits)[0]
         marks = logits[:, NAME_SIZES[0] :].sigmoid() * _MARKS
         unnamed = torch.cat([(own.classes / self.temperature).softmax(1), marks], 1)
         busiest = (_SIDE_BUSY @ marks).flatten(1).amax(1)
-        return logits, state, unnamed, (busiest > _SENDING).nonzero()[:, 0]
+        return logits, unnamed, (busiest > _SENDING).nonzero()[:, 0]
 
     def name(
         self, iq: Tensor, measurements: Tensor, logits: Tensor, unnamed: Tensor, some: Tensor
@@ -69,17 +74,22 @@ class Stages(nn.Module):
         return torch.cat([p.softmax(1) for p in self.weigher(sums).split(looks.LOOK_SIZES, 1)], 1)
 
 
-def build_graph(stages: Stages, window: int) -> onnx.ModelProto:
-    """docs/models.md lists the tensors. With no weigher yet, it only gathers evidence."""
+def build_graph(stages: Stages, window: int, typical: Tensor) -> onnx.ModelProto:
+    """docs/models.md lists the tensors. With no weigher yet, it only gathers evidence.
+
+    typical: features (windows, FEATURES, tokens) that fix the scales of the 8-bit layers.
+    """
     iq = torch.zeros(2, window, 2)
     with torch.no_grad():
         measured = measure(iq)
-        logits, state, unnamed, _ = stages.eval().first(measured)
+        logits, unnamed, _ = stages.first(state := stages.eval().state(measured))
         evidence = looks.gather(iq, measured, state, logits)
     known = {INPUT: iq, "measured": measured, "logits": logits, "state": state, "unnamed": unnamed}
     known |= {"neighbours": torch.arange(2), SUMS: evidence.sum(1)}
     shapes = {
         MEASUREMENTS: measured.shape[1:],
+        FEATURES: typical.shape[1:],
+        "state": state.shape[1:],
         OUTPUT: unnamed.shape[1:],
         EVIDENCE: evidence.shape[1:],
         LOOKS: (sum(looks.LOOK_SIZES),),
@@ -97,7 +107,14 @@ def build_graph(stages: Stages, window: int) -> onnx.ModelProto:
         branch("given_", [], {MEASUREMENTS: MEASUREMENTS}, shapes),
         branch("own_", [part(measure, [INPUT], "own")], {MEASUREMENTS: "own"}, shapes),
     )
-    first = part(stages.first, ["measured"], "logits", "state", "unnamed", "neighbours")
+    coarse = private(quantized_layers(stages.net, typical, "coarse"), "coarse_")
+    thinking = if_given(
+        FEATURES,
+        ["state"],
+        branch("int8_", [coarse], {"state": "coarse"}, shapes),
+        branch("float_", [part(stages.state, ["measured"], "fine")], {"state": "fine"}, shapes),
+    )
+    first = part(stages.first, ["state"], "logits", "unnamed", "neighbours")
     second = part(stages.name, [INPUT, "measured", "logits", "unnamed", "neighbours"], "named")
     naming = if_given(
         "neighbours",
@@ -113,11 +130,11 @@ def build_graph(stages: Stages, window: int) -> onnx.ModelProto:
         branch("bursts_", [naming], {OUTPUT: "judged", EVIDENCE: None}, shapes),
     )
     results = {OUTPUT: "told", EVIDENCE: "gathered", LOOKS: None}
-    windows = branch("windows_", [measuring, first, either], results, shapes)
+    windows = branch("windows_", [measuring, thinking, first, either], results, shapes)
     weighing = [part(stages.weigh, [SUMS], "weighed")] if stages.weigher else []
     results = {OUTPUT: None, EVIDENCE: None, LOOKS: "weighed" if weighing else None}
 
-    optional = (MEASUREMENTS, GATHER, SUMS)
+    optional = (MEASUREMENTS, FEATURES, GATHER, SUMS)
     graph = helper.make_graph(
         if_given(SUMS, list(results), branch("looks_", weighing, results, shapes), windows).node,
         "wifi-stream",
@@ -129,7 +146,7 @@ def build_graph(stages: Stages, window: int) -> onnx.ModelProto:
 
 
 def check_against_torch(path: Path, stages: Stages, windows: IQ) -> float:
-    """The largest difference in any probability, by the graph alone and with the kernel.
+    """The largest difference in any probability, by the graph alone. 8 bits are checked too.
 
     A rounding error can move a preamble search by one sample, so the worst token in a thousand
     is let off; anything more than that is an error.
@@ -137,11 +154,13 @@ def check_against_torch(path: Path, stages: Stages, windows: IQ) -> float:
     with torch.no_grad():
         iq = torch.view_as_real(torch.from_numpy(windows))
         measured = measure(iq)
-        logits, _, unnamed, some = stages.eval().first(measured)
+        logits, unnamed, some = stages.first(stages.eval().state(measured))
         expected = (
             stages.name(iq, measured, logits, unnamed, some) if len(some) else unnamed
         ).numpy()
-    outputs = np.array(
-        [Model(path, kernel=kernel, provider="cpu").run(windows) for kernel in (False, True)]
+    fine, coarse = (
+        np.abs(Model(path, kernel=kernel, provider="cpu").run(windows) - expected)
+        for kernel in (False, True)
     )
-    return export.check_difference(float(np.quantile(np.abs(outputs - expected).max(2), 0.999)))
+    export.check_difference(float(coarse.mean()))
+    return export.check_difference(float(np.quantile(fine.max(1), 0.999)))

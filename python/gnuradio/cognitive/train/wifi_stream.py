@@ -59,7 +59,8 @@ def train(recipe: Recipe, output: Path, checkpoint: Path) -> None:
     scenes = min(max(recipe.steps // 20, 8), 1500)  # a trial run stays short
     temperature = calibrate.fit_temperature(net, recipe.seed, 2 * scenes, shape.window)
     stages = Stages(net, temperature, namer)
-    graph = build_graph(stages, shape.window)
+    typical = calibrate.typical_features(recipe.seed, min(2 * scenes, 1024), shape.window)
+    graph = build_graph(stages, shape.window, typical)
     evidence = graph.graph.output[1].type.tensor_type.shape.dim[-1].dim_value
     contract = replace(make_contract(shape), evidence=evidence)
     iq, _ = make_scene(
@@ -89,4 +90,4 @@ def train(recipe: Recipe, output: Path, checkpoint: Path) -> None:
             "difference_from_torch": difference,
         }
         contract = replace(contract, thresholds=thresholds, provenance=provenance)
-        export.save(build_graph(stages, shape.window), contract, temporary)
+        export.save(build_graph(stages, shape.window, typical), contract, temporary)

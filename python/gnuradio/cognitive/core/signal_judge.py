@@ -15,11 +15,20 @@ from .lobes import ROW
 from .model import Model
 from .naming import Named, name_band, without_echoes
 from .native import dsp
-from .stretches import Stretch, find_stretches
+from .stretches import Stretch, find_stretches, runs
 from .verdicts import Findings, Judge, Verdict
 
 #: Samples that are judged together, and those after them that are looked at to choose the cut.
 SPAN, LOOKAHEAD = 1 << 17, 1 << 15
+
+_HOLE = 16  # rows
+
+
+def _between_holes(iq: IQ) -> list[tuple[int, int]]:
+    """Long runs of zeros, which NaN becomes, would pass for the noise floor."""
+    holes = runs(iq == 0) if np.count_nonzero(iq[::ROW] == 0) >= _HOLE else []
+    edges = [0, *(at for run in holes if run[1] - run[0] >= _HOLE * ROW for at in run), len(iq)]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _best_cut(stretches: list[Stretch], samples: int) -> int:
@@ -69,7 +78,12 @@ class SignalJudge(Judge):
         """What the held samples hold up to a cut, and whether each goes on after it."""
         iq = self._held[None, : self._filled].copy()
         gain = float(dsp.Normalizer(False, 0.0).apply(iq, self._filled)[0][0])
-        stretches = find_stretches(iq[0]) if iq.any() else []
+        stretches = [
+            replace(each, start=start + each.start, end=start + each.end)
+            for start, end in _between_holes(iq[0])
+            if iq[0, start:end].any()
+            for each in find_stretches(iq[0, start:end])
+        ]
         cut = self._filled if last else _best_cut(stretches, self._filled)
         before = [replace(each, end=min(each.end, cut)) for each in stretches if each.start < cut]
         bands = [list(same) for _, same in groupby(before, lambda each: each.within)]

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import fft, ndimage
+from scipy import fft, ndimage, signal
 
 from gnuradio.cognitive.core.native import dsp
+from gnuradio.cognitive.core.sampling import low_pass
 from gnuradio.cognitive.core.tilings import PEDESTAL, TILINGS
 from gnuradio.cognitive.synth.units import noise
 
@@ -29,6 +30,31 @@ def test_only_fast_sizes_are_transformed():
     for shape in (0, 13, (2, 12), (2, 0), (2, 2, 8)):
         with pytest.raises(ValueError, match="Pass"):
             dsp.fft(np.zeros(shape, np.complex64))
+
+
+@pytest.mark.parametrize("lanes", [4, 8, 16])
+@pytest.mark.parametrize("count", [5, 700])
+def test_interpolation_weighs_the_samples_around_each_position(count, lanes):
+    iq, bank = noise(count, np.random.default_rng(0)), low_pass(1)
+    taps, places = bank.shape[1], np.arange(-8, count + 8)
+    wanted = np.correlate(np.pad(iq, 8 + taps // 2), bank[64, :, 0])[1:]
+    assert_close(dsp.interpolate(iq, places + 0.25, bank, lanes), wanted)
+    assert not dsp.interpolate(iq, np.tile([np.nan, np.inf, -1e30, 1e30], 5), bank, lanes).any()
+
+
+@pytest.mark.parametrize("lanes", [4, 8, 16])
+@pytest.mark.parametrize(("count", "order"), [(8, 1), (544, 32), (1500, 64)])
+def test_prediction_is_scipys_filter_each_way(count, order, lanes):
+    rng = np.random.default_rng(0)
+    iq, taps = noise(count, rng), noise(order + 1, rng)
+    assert_close(
+        dsp.autocorrelation(iq, order), signal.correlate(iq, iq)[count - 1 :][: order + 1] / count
+    )
+    forward = np.pad(signal.convolve(iq, taps, "valid"), (order, 0))
+    backward = np.pad(signal.correlate(iq, taps, "valid"), (0, order))
+    assert_close(dsp.prediction_errors(iq, taps, lanes), abs(np.array([forward, backward])) ** 2)
+    with pytest.raises(ValueError, match="Pass more samples"):
+        dsp.prediction_errors(iq[:order], taps)
 
 
 @pytest.mark.parametrize("reach", [(0, 0), (0, 5), (3, 0), (2, 7), (38, 11), (39, 1), (999, 0)])

@@ -15,6 +15,9 @@ void butterfly(Complex<V>* z, const sample* roots, std::size_t stride)
 {
     if constexpr (radix == 8) {
         eight(z);
+    } else if constexpr (radix == 4) {
+        const auto a = z[0] + z[2], b = z[0] - z[2], c = z[1] + z[3], d = minus_j(z[1] - z[3]);
+        z[0] = a + c, z[1] = b + d, z[2] = a - c, z[3] = b - d;
     } else if constexpr (radix == 2) {
         const auto odd = z[0] - z[1];
         z[0] += z[1];
@@ -61,7 +64,7 @@ public:
     void run()
     {
         d_done = 1;
-        passes<8>(), passes<2>(), passes<3>(), passes<5>(), passes<7>(), passes<11>();
+        passes<8>(), passes<4>(), passes<2>(), passes<3>(), passes<5>(), passes<7>(), passes<11>();
     }
 
 private:
@@ -85,7 +88,8 @@ private:
                     butterfly<radix>(z, roots, apart);
 #pragma GCC unroll 11
                     for (int k = 0; k < radix; ++k)
-                        to[radix * group + n + k * done] = k ? z[k] * roots[k * group] : z[k];
+                        to[radix * group + n + k * done] =
+                            k && group ? z[k] * roots[k * group] : z[k];
                 }
         }
     }

@@ -3,7 +3,7 @@
 
 #include "carriers.h"
 #include "clock.h"
-#include "dsp/interpolator.h"
+#include "interpolator.h"
 
 namespace gr::cognitive::dsp {
 

@@ -1,7 +1,7 @@
 // What the bindings of the signal code share.
 #pragma once
 
-#include "dsp/interpolator.h"
+#include "dsp/signals/interpolator.h"
 #include "dsp/stream.h"
 
 #include <pybind11/complex.h>
@@ -30,7 +30,8 @@ inline std::size_t length(const pybind11::array& values)
 
 inline dsp::filter_bank as_bank(const array<float>& bank)
 {
-    require(bank.ndim() == 3 && bank.shape(0) >= 2 && bank.shape(1) % 4 == 0 && bank.shape(2) == 2,
+    require(bank.ndim() == 3 && bank.shape(0) >= 2 && bank.shape(1) % 4 == 0 &&
+                bank.shape(2) == 2 && bank.size() < 1 << 29,
             "Pass a bank of (phases + 1, a multiple of 4 taps, 2).");
     return {bank.data(), std::size_t(bank.shape(0) - 1), std::size_t(bank.shape(1))};
 }

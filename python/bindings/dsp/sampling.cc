@@ -14,15 +14,18 @@ namespace {
 
 using reach_list = std::vector<std::pair<std::size_t, std::size_t>>;
 
-iq_array interpolate(const iq_array& iq, const array<double>& positions, const array<float>& bank)
+iq_array interpolate(const iq_array& iq,
+                     const array<double>& positions,
+                     const array<float>& bank,
+                     int max_lanes)
 {
-    require(iq.ndim() == 1 && positions.ndim() == 1,
-            "Pass samples and positions in one dimension.");
+    require(iq.ndim() == 1 && iq.size() < 1 << 29 && positions.ndim() == 1,
+            "Pass under 2^29 samples, and positions, in one dimension.");
     const auto filters = as_bank(bank);
     iq_array out(positions.size());
     released([&] {
         dsp::interpolate(iq.data(), iq.size(), positions.data(), positions.size(), filters,
-                         out.mutable_data());
+                         out.mutable_data(), max_lanes);
     });
     return out;
 }
@@ -123,7 +126,7 @@ iq_array synthesise(const dsp::tiling& tiling,
 }
 
 const registration registered([](py::module_& module) {
-    module.def("interpolate", &interpolate, "iq"_a, "positions"_a, "bank"_a,
+    module.def("interpolate", &interpolate, "iq"_a, "positions"_a, "bank"_a, "max_lanes"_a = 16,
                "The signal at each position, through a bank from core.sampling.");
     module.def("box_means", &box_means, "cells"_a, "reaches"_a,
                "Cells (rows, bins) to their local means (reaches, rows, bins). A reach is (rows, "

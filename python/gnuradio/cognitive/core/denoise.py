@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from .frontend import IQ, complex_samples
+from .masks import Mask
 from .model import DEFAULT_DENOISER, Model
 from .native import dsp
 from .providers import AUTO
-from .repairs_marks import Marks, Mask, Span, checked_spans, spans_within
+from .repairs_marks import Marks, Span, checked_spans, spans_within
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ Pairs = NDArray[np.float64]
 
 _EMPTY: IQ = np.empty(0, np.complex64)
 _LARGEST = float(np.finfo(np.float32).max)
+_SHARED_RUNS = 4  # for each thread; windows differ in cost, and the last must be waited for
 
 
 class Denoiser:
@@ -57,8 +58,9 @@ class Denoiser:
         contract = model.contract
         self._window, self._hop, self._overlap = contract.window, contract.hop, 2 * contract.context
         self._batch = contract.run_windows
-        #: A push of this many samples costs each thread at most one run of the model.
-        self.step = model.threads * self._batch * self._hop
+        runs = _SHARED_RUNS if contract.stages and model.threads > 1 else 1
+        #: A push of this many samples keeps every thread busy, for a short time.
+        self.step = model.threads * runs * self._batch * self._hop
         angles = np.linspace(0, np.pi / 2, 2 * self._overlap + 1)[1::2]
         self._fade_in = np.repeat(np.sin(angles) ** 2, 2)
         self._normalizer = dsp.Normalizer(False, 0.0)
@@ -150,23 +152,28 @@ class Denoiser:
     def _repaired(self, iq: IQ, marked: Mask | None, starts: Sequence[int]) -> IQ:
         """Copies of the windows at `starts`, mended as the marks and switches ask."""
         size = min(self._window, len(iq))
-        windows: IQ = sliding_window_view(iq, size)[np.asarray(starts)]
+        windows: IQ = np.array([iq[at : at + size] for at in starts])
         switches = self.fill_zeros, self.remove_impulses, self.remove_tones
         if marked is None and not any(switches):
             return windows
-        for window, at in zip(windows, starts, strict=True):
-            own = None if marked is None else marked[at : at + size]
+
+        def mend(row: int) -> None:
+            own = None if marked is None else marked[starts[row] : starts[row] + size]
             if any(switches) or (own is not None and own.any()):
                 from .repairs import repair  # SciPy takes long to import
 
-                repair(window, own, *switches)
+                repair(windows[row], own, *switches)
+
+        list(self.model.map(mend, range(len(starts))))
         return windows
 
     def _cleaned(self, windows: IQ) -> Pairs:
         """The model's output at each window's own level. `windows` is used as scratch."""
         gains, _ = self._normalizer.apply(windows, windows.shape[1])
-        gains[~windows.view(np.float32).any(1)] = 0
-        return self.model.run(windows).view(np.float32) * gains[:, None]
+        gains[~(windows.view(np.float32) != 0).any(1)] = 0
+        pairs = self.model.run(windows).view(np.float32).astype(np.float64)
+        pairs *= gains[:, None]
+        return pairs
 
     def _joined(self, cleaned: Pairs) -> Pairs:
         """The first hop of each window, faded in over the end of the window before it."""
@@ -182,7 +189,11 @@ class Denoiser:
 
     def _restored(self, pairs: NDArray[Any], original: IQ) -> IQ:
         """As complex64, with the samples that were not finite put back."""
-        out: IQ = pairs.clip(-_LARGEST, _LARGEST).astype(np.float32).ravel().view(np.complex64)
+        with np.errstate(over="ignore"):
+            values = pairs.astype(np.float32).ravel()
+        if not np.isfinite(values).all():
+            values = values.clip(-_LARGEST, _LARGEST)
+        out: IQ = values.view(np.complex64)
         if not np.isfinite(original.view(np.float32)).all():
             np.copyto(out, original, where=~np.isfinite(original))
             if not self._warned:

@@ -4,6 +4,7 @@ import numpy as np
 
 from .bands import Floats, Spectrum
 from .native import dsp
+from .sampling import squared
 
 #: The clues; those at their start that are each the log of a possible floor; and the fewest
 #: samples that say enough about their noise.
@@ -24,8 +25,8 @@ def is_in_sight(spectrum: Spectrum, noise: float) -> bool:
     """Whether much of the band, or some of the time, holds just this noise."""
 
     def flat(powers: Floats) -> float:
-        levels = powers[: len(powers) // _PIECES * _PIECES].reshape(_PIECES, -1).mean(1) / noise
-        return float(np.mean((levels > _FLAT[0]) & (levels < _FLAT[1])))
+        each = len(powers) // _PIECES
+        levels = np.einsum("pn->p", powers[: each * _PIECES].reshape(_PIECES, -1)) / (each * noise)
+        return np.count_nonzero((levels > _FLAT[0]) & (levels < _FLAT[1])) / _PIECES
 
-    iq = spectrum.iq
-    return flat(spectrum.density) > _OF_THE_BAND or flat(iq.real**2 + iq.imag**2) > _OF_THE_TIME
+    return flat(spectrum.density) > _OF_THE_BAND or flat(squared(spectrum.iq)) > _OF_THE_TIME

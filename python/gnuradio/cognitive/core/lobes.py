@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from .bands import Floats, smoothed
 from .frontend import IQ
 from .native import dsp
-from .sampling import squared
+from .sampling import squared, transform
 
 #: Samples in a row of the spectrogram, and so its bins.
 ROW = 256
@@ -25,6 +25,7 @@ _VALLEY = 10.0  # how far the spectrum dips between two emitters
 _FAINT = 0.03  # of a lobe's power; under it, a neighbour or an echo is taken for its skirt
 _DYNAMIC_RANGE = 1e-6
 _MOST_LOBES = 24
+_BRIDGED = 2  # bins at the floor, within a slope
 _LINE = 4  # bins
 _NEAR = 48  # bins
 _EXCERPT = 1 << 14
@@ -107,16 +108,16 @@ class Lobe:
 
 def _slope_end(levels: list[float], peak: int, step: int) -> int:
     """The last bin on one side of a peak: before the floor, or in the valley before the next."""
-    lowest, at = peak, peak
-    while abs(at - peak) < ROW // 2 - (step < 0):
-        ahead = next((k for k in (1, 2, 3) if levels[(at + k * step) % ROW] > 0), 0)
-        if not ahead:
+    lowest, at, least = peak, peak, levels[peak]
+    for ahead in count(peak + step, step):
+        if (ahead - at) * step > _BRIDGED + 1 or (at - peak) * step >= ROW // 2 - (step < 0):
             break
-        at += ahead * step
-        if levels[at % ROW] > _VALLEY * levels[lowest % ROW]:
+        if (level := levels[ahead % ROW]) > _VALLEY * least:
             return lowest
-        if levels[at % ROW] < levels[lowest % ROW]:
-            lowest = at
+        if level > 0:
+            at = ahead
+            if level < least:
+                lowest, least = at, level
     return at
 
 
@@ -136,8 +137,8 @@ def _peaks(picture: Spectrogram) -> list[Lobe]:
 
 
 def _correlation(a: Floats, b: Floats) -> float:
-    a, b = (values - values.mean(dtype=np.float64) for values in (a, b))
-    return float(a @ b / (np.sqrt((a @ a) * (b @ b)) + 1e-300))
+    x, y = (values.astype(np.float64) - values.mean() for values in (a, b))
+    return float(x @ y / (np.sqrt((x @ x) * (y @ y)) + 1e-300))
 
 
 def _are_one(picture: Spectrogram, strong: Lobe, weak: Lobe) -> bool:
@@ -147,10 +148,10 @@ def _are_one(picture: Spectrogram, strong: Lobe, weak: Lobe) -> bool:
     if _correlation(*series) > 0.65:
         return True
     start = max(min(int(series[0].argmax()) * ROW - _EXCERPT // 2, len(picture.iq) - _EXCERPT), 0)
-    bins = fft.fft(picture.iq[start : start + _EXCERPT], _EXCERPT).reshape(ROW, -1)
-    size = bins.shape[1] * (2 + max(lobe.high - lobe.low for lobe in (strong, weak)))
+    bins = transform(picture.iq[start : start + _EXCERPT], _EXCERPT).reshape(ROW, -1)
+    size = dsp.fast_size(bins.shape[1] * (2 + max(lobe.high - lobe.low for lobe in (strong, weak))))
     bands = (bins[np.arange(lobe.low - 1, lobe.high + 1) % ROW] for lobe in (strong, weak))
-    first, second = (squared(fft.ifft(band.ravel(), fft.next_fast_len(size))) for band in bands)
+    first, second = (squared(transform(band.ravel(), size, inverse=True)) for band in bands)
     on = smoothed(first + second, len(first) // 32)
     on = on > 0.5 * on.max()
     return _correlation(first[on], second[on]) < -0.25

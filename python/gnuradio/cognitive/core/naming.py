@@ -13,10 +13,12 @@ from .labels import UNKNOWN
 from .lobes import ROW
 from .model import Model
 from .stretches import Stretch, read_symbols, runs
+from .symbols import Symbols
 
 _PROBE_SYMBOLS = 240
 _LINE = 8  # cells of a part's spectrum
 _MOSTLY_NOISE, _HARDLY_NOISE = 0.8, 0.25  # its mean probability, in a part and in a run
+_MANY_SEGMENTS, _PLAIN = 12, 0.95
 _JOINED_ACROSS = 2 * ROW  # samples
 
 # A signal this much weaker than another may be the receiver's image of it, or its splatter.
@@ -71,6 +73,21 @@ def _is_line(band: Band) -> bool:
     return bool(np.sort(band.excess)[-_LINE:].sum() > 0.8 * band.excess.sum())
 
 
+def _logits(model: Model, symbols: Symbols) -> Floats:
+    """Of each segment. If every other one of many surely holds the same, so do those between."""
+    tokens, facts = symbols.tokens, symbols.facts
+    if len(tokens) < _MANY_SEGMENTS:
+        return model.stage(NAMING, tokens, facts)[0]
+    read = np.arange(len(tokens)) % 2 == 0
+    read[-1] = True
+    (some,) = model.stage(NAMING, tokens[read], facts[read])
+    logits = np.tile(some.mean(0), (len(tokens), 1))
+    logits[read] = some
+    if (some.argmax(1) != logits[1].argmax()).any() or _softmax(logits[1]).max() < _PLAIN:
+        (logits[~read],) = model.stage(NAMING, tokens[~read], facts[~read])
+    return logits
+
+
 def _read(
     model: Model, iq: IQ, span: tuple[int, int], stretch: Stretch, keep_dc: bool = False
 ) -> list[Named]:
@@ -79,7 +96,7 @@ def _read(
     if not (read := read_symbols(iq[start:end], stretch, keep_dc)):
         return []
     band, symbols = read
-    (logits,) = model.stage(NAMING, symbols.tokens, symbols.facts)
+    logits = _logits(model, symbols)
     noise, width = _softmax(logits)[:, -1], band.extent[1] - band.extent[0]
     heard = [] if noise.mean() > _MOSTLY_NOISE else runs(noise < 0.5, gap=1)
     found = [

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from .frontend import IQ
+from .masks import Mask, covered, run_edges
 from .repairs_gaps import fill_gaps
 from .repairs_impulses import Envelope, subtract_impulses
-from .repairs_marks import Mask, covered, runs
 from .repairs_tones import interfering_tones
 
 LONGEST_ZEROS = 1024  # a longer run is silence, not a dropout
@@ -47,7 +47,7 @@ def repair(
 
 def _zeros(iq: IQ, missing: Mask, fill: bool) -> tuple[Mask, Mask]:
     """The exact zeros that are to be filled, and those that are silence."""
-    starts, ends = runs((iq == 0) & ~missing)
+    starts, ends = run_edges((iq == 0) & ~missing)
     lost = fill & (starts > 0) & (ends < len(iq)) & (ends - starts <= LONGEST_ZEROS)
     silent = ~lost & (ends - starts >= _SILENCE)
     return covered(starts[lost], ends[lost], len(iq)), covered(

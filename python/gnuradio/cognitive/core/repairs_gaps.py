@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft, linalg
+from scipy import linalg
 
 from .frontend import IQ
-from .repairs_marks import Mask
+from .masks import Mask
+from .native import dsp
 
 _ORDER = 64
 _MOST_FITS = 6
@@ -22,11 +23,11 @@ _ROWS = 2048  # gathered at a time
 
 
 @lru_cache(maxsize=8)
-def taper(length: int, ramp: int) -> NDArray[np.float32]:
-    """Ones, with a raised cosine of `ramp` samples at each end."""
+def taper(length: int, ramp: int) -> IQ:
+    """Ones, with a raised cosine of `ramp` samples at each end. Complex, which saves a cast."""
     weights = np.ones(length, np.float32)
     weights[:ramp] = np.sin(np.pi / 2 * (np.arange(ramp) + 0.5) / max(ramp, 1)) ** 2
-    return weights * weights[::-1]
+    return (weights * weights[::-1]).astype(np.complex64)
 
 
 class Predictor:
@@ -38,10 +39,7 @@ class Predictor:
 
     def __init__(self, iq: IQ, order: int) -> None:
         self.order = order = min(order, len(iq) // 8)
-        tapered = iq * taper(len(iq), max(len(iq) // 16, order))
-        spectrum = fft.fft(tapered, fft.next_fast_len(len(iq)))
-        power = np.square(np.abs(spectrum), dtype=np.float64)
-        lags = fft.rfft(power)[: order + 1].conj() / (len(power) * len(iq))
+        lags = dsp.autocorrelation(iq * taper(len(iq), max(len(iq) // 16, order)), order)
         lags[0] = lags[0].real * (1 + _FLOOR) + np.finfo(np.float32).tiny
         self.taps = np.append(1, linalg.solve_toeplitz(lags[:-1], -lags[1:], check_finite=False))
         self.error = float(np.vdot(lags, self.taps).real)

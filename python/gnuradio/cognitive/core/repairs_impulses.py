@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from .frontend import IQ
+from .masks import Mask, covered, run_edges
+from .native import dsp
 from .repairs_gaps import Gaps, Predictor, fill_gaps
-from .repairs_marks import Mask, covered, runs
 
 Levels = NDArray[np.float32]
 
@@ -55,7 +55,7 @@ def _near(mask: Mask, reach: int) -> Mask:
 
 def _long(mask: Mask) -> Mask:
     """The clusters that last too long for an impulse."""
-    starts, ends = runs(_near(mask, 2))
+    starts, ends = run_edges(_near(mask, 2))
     long = ends - starts > _LONGEST + 4
     return covered(starts[long], ends[long], len(mask))
 
@@ -63,7 +63,7 @@ def _long(mask: Mask) -> Mask:
 def _short_bursts(size: Levels, idle: Levels) -> Mask:
     """Bursts too long for an impulse and too short to set a block's level, less their spikes."""
     bursts = np.zeros(len(size), np.bool_)
-    for start, end in zip(*runs(_long(size > idle)), strict=True):
+    for start, end in zip(*run_edges(_long(size > idle)), strict=True):
         if end - start < _BLOCK:
             bursts[start:end] = size[start:end] < 3.5 * size[start:end].mean()
     return bursts
@@ -105,14 +105,9 @@ def _misfits(iq: IQ, predictor: Predictor, floor: Levels) -> Levels:
     An impulse surprises a predictor that comes from either side. A step or a corner of the signal
     surprises each only after it has passed, so the two errors do not meet.
     """
-    length, order = len(iq), predictor.order
-    size = fft.next_fast_len(length)
-    spectrum, response = fft.fft(iq, size), fft.fft(predictor.taps.astype(np.complex64), size)
-    forward = np.abs(fft.ifft(spectrum * response, overwrite_x=True)[:length]) ** 2
-    backward = np.abs(fft.ifft(spectrum * response.conj(), overwrite_x=True)[:length]) ** 2
-    forward[:order] = backward[-order:] = 0
+    forward, backward = dsp.prediction_errors(iq, predictor.taps)
     both = np.minimum(forward, backward)
-    usual = _spread(np.maximum(_quantiles(both)[1], floor), length, 1)
+    usual = _spread(np.maximum(_quantiles(both)[1], floor), len(iq), 1)
     found = both > _OUTLIER * usual
     if len(at := np.flatnonzero(found)):
         balanced = both[at] > _BALANCE * np.maximum(forward[at], backward[at])
@@ -124,7 +119,7 @@ def _misfits(iq: IQ, predictor: Predictor, floor: Levels) -> Levels:
 
 def _crashes(doubtful: Mask) -> Mask:
     """Stretches with so many doubtful samples that those between them are no better."""
-    starts, ends = runs(_near(doubtful, 3))
+    starts, ends = run_edges(_near(doubtful, 3))
     at = np.flatnonzero(doubtful)
     first, last = np.searchsorted(at, starts), np.searchsorted(at, ends) - 1
     starts, ends, members = at[first], at[last] + 1, last + 1 - first

@@ -8,14 +8,13 @@ import reprlib
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .errors import RecordingError
+from .masks import Mask
 
 #: The key of a stream tag, and the label of a SigMF annotation.
 DROPOUT = "dropout"
 
-Mask = NDArray[np.bool_]
 Span = tuple[int, int]
 
 
@@ -47,18 +46,6 @@ def spans_within(dropouts: Iterable[Span], samples: int) -> list[Span]:
                 "Count complex samples, from 0 at the first."
             )
     return spans
-
-
-def runs(mask: Mask) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where each run of True starts, and where it has ended."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return edges[::2], edges[1::2]
-
-
-def covered(starts: NDArray[np.intp], ends: NDArray[np.intp], length: int) -> Mask:
-    """The inverse of `runs`."""
-    edges = np.concatenate([[0], np.column_stack([starts, ends]).ravel(), [length]])
-    return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
 
 
 class Marks:

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, linalg
+from scipy import linalg
 
 from .frontend import IQ
+from .masks import Mask
+from .native import dsp
 from .repairs_gaps import taper
-from .repairs_marks import Mask
+from .sampling import phasor, squared, transform
 
 _MOST_LINES = 8
 _LINE = 18.0  # times the continuum's mean power
@@ -25,19 +27,12 @@ _TERMS = 32  # the most in its polynomial
 _TERM_COST = 4.0  # what each term must explain, in units of the continuum
 
 
-def _phasor(turns: NDArray[Any]) -> IQ:
-    angles = (turns - np.rint(turns)).astype(np.float32) * np.float32(2 * np.pi)
-    out = np.empty(turns.shape, np.complex64)
-    out.real, out.imag = np.cos(angles), np.sin(angles)
-    return out
-
-
 class _Grid:
     """A window cut into cells. Time runs from -0.5 to 0.5, so frequencies are in bins."""
 
     def __init__(self, length: int) -> None:
-        self.length, self.cell = length, -(-length // _CELLS)
-        self.cells = -(-length // self.cell)
+        self.length, self.cell = length, dsp.fast_size(-(-length // _CELLS))
+        self.cells = 4 * dsp.fast_size(-(-length // (4 * self.cell)))
         self.size = self.cell * self.cells
         self.reach = min(_REACH, length // 16)
         self.coherent = _COHERENT if length >= _SHORT else _COHERENT_IF_SHORT
@@ -47,14 +42,14 @@ class _Grid:
         terms = min(_TERMS, 2 + length // 64)
         self.basis = np.polynomial.legendre.legvander(2 * self.centres, terms - 1)
         self.sweeps = np.linspace(-0.75, 0.75, self.reach // 2 * 2 + 1) * self.reach
-        self.dechirps = _phasor(np.outer(self.sweeps, -0.5 * self.centres**2))
+        self.dechirps = phasor(np.outer(self.sweeps, -0.5 * self.centres**2))
         self.phase_terms = np.stack([self.centres**0, self.centres, self.centres**2 / 2])
 
     def sums(self, iq: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(np.einsum("ij->i", iq.reshape(self.cells, -1)))
 
     def carrier(self, frequency: float, sweep: float) -> IQ:
-        return _phasor(self.times * (frequency + sweep / 2 * self.times))
+        return phasor(self.times * (frequency + sweep / 2 * self.times))
 
 
 _grid = lru_cache(maxsize=4)(_Grid)
@@ -98,8 +93,8 @@ class _Remover:
         return lines
 
     def _strongest(self) -> _Line | None:
-        size, block = self._grid.size, 2 * self._grid.reach
-        power = np.abs(fft.fft(self._rest * taper(size, size // 2), overwrite_x=True)) ** 2
+        length, size, block = self._grid.length, self._grid.size, 2 * self._grid.reach
+        power = squared(transform(self._rest[:length] * taper(length, length // 2), size))
         self._floor = self._floor or _DEPTH * float(power.max())
         block = min(max(block, 32), size)
         blocks = np.resize(power, (-(-size // block), block))
@@ -115,11 +110,11 @@ class _Remover:
         grid = self._grid
         sums = grid.sums(self._rest * grid.carrier(-line.frequency, 0))
         bins = np.arange(-2 * grid.reach, 2 * grid.reach + 1)
-        plain = np.abs(fft.fft(sums, 2 * grid.cells)[bins]) ** 2
+        plain = squared(transform(sums, 2 * grid.cells)[bins])
         excess = (plain.sum() - len(bins) * line.continuum * self._weights.sum()) / 2
         middle = len(grid.sweeps) // 2
         rows = slice(middle, middle + 1) if plain.max() > 0.7 * excess else slice(None)
-        power = np.abs(fft.fft(sums * grid.dechirps[rows], 2 * grid.cells)[:, bins]) ** 2
+        power = squared(transform(sums * grid.dechirps[rows], 2 * grid.cells)[:, bins])
         row, column = np.unravel_index(power.argmax(), power.shape)
         line.frequency += int(bins[column]) / 2
         line.sweep = float(grid.sweeps[rows][row])

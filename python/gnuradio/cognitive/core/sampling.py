@@ -1,4 +1,4 @@
-"""Reading a signal between its samples, and moving it in frequency."""
+"""Reading a signal between its samples, moving it in frequency, and transforming it."""
 
 import math
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .frontend import IQ
 from .native import dsp
 
-#: A filter at many fractional delays, as lib/dsp/interpolator.h lays it out.
+#: A filter at many fractional delays, as lib/dsp/signals/interpolator.h lays it out.
 Bank = NDArray[np.float32]
 
 _PHASES = 1024  # leaves errors under -60 dB
@@ -77,6 +77,14 @@ def carrier(frequency: float, samples: int) -> IQ:
     fine = np.exp(turn * np.arange(_BLOCK)).astype(np.complex64)
     coarse = np.exp(turn * np.arange(0, samples, _BLOCK)).astype(np.complex64)
     return np.outer(coarse, fine).ravel()[:samples]
+
+
+def transform(iq: IQ, size: int, inverse: bool = False) -> IQ:
+    """The unscaled FFT of the last axis, with zeros up to a size from `dsp.fast_size`."""
+    if (have := iq.shape[-1]) < size:
+        iq = np.concatenate([iq, np.zeros((*iq.shape[:-1], size - have), np.complex64)], -1)
+    bins: IQ = dsp.fft(iq, inverse)
+    return bins
 
 
 def squared(iq: IQ) -> NDArray[np.float32]:

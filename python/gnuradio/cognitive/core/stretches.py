@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .bands import Band, Floats, Spectrum, find_band, smoothed
 from .clock import find_clock
 from .frontend import IQ
 from .lobes import INDEPENDENT, ROW, Lobe, Spectrogram, find_lobes
+from .masks import Mask, run_edges
 from .native import dsp
+from .sampling import transform
 from .symbols import Symbols
 
 #: Samples. Fewer are not worth naming.
@@ -45,12 +46,12 @@ class Stretch:
         return pairwise(np.linspace(self.start, self.end, count + 1).astype(int).tolist())
 
 
-def runs(on: NDArray[np.bool_], gap: int = 0) -> list[tuple[int, int]]:
+def runs(on: Mask, gap: int = 0) -> list[tuple[int, int]]:
     """From and to of each run of True, joined across gaps of up to this many."""
-    edges = np.flatnonzero(np.diff(on, prepend=False, append=False))
-    kept = np.ones(len(edges), bool)
-    kept[1:-1] = np.repeat(edges[2::2] - edges[1:-1:2] > gap, 2)
-    return [(start, end) for start, end in edges[kept].reshape(-1, 2).tolist()]
+    starts, ends = run_edges(on)
+    kept = np.ones(len(starts) + 1, np.bool_)
+    kept[1:-1] = starts[1:] - ends[:-1] > gap
+    return list(zip(starts[kept[:-1]].tolist(), ends[kept[1:]].tolist(), strict=True))
 
 
 def _on_rows(levels: Floats, bins: int) -> list[tuple[int, int]]:
@@ -130,5 +131,5 @@ def read_symbols(iq: IQ, stretch: Stretch, keep_dc: bool) -> tuple[Band, Symbols
         size = len(spectrum.bins)
         for low, high in stretch.neighbours:
             spectrum.bins.put(np.arange(round(low * size), round(high * size)), 0, "wrap")
-        alone = dsp.fft(spectrum.bins, inverse=True)[: len(iq)] * np.float32(1 / size)
+        alone = transform(spectrum.bins, size, inverse=True)[: len(iq)] * np.float32(1 / size)
     return band, Symbols(alone, band, clock, stretch.noise)

@@ -13,12 +13,16 @@ struct filter_bank {
     std::size_t taps; //!< a multiple of 4
 };
 
-//! Samples outside the input are zero. A position that is not finite gives zero.
+/*! Samples outside the input are zero. A position that is not finite gives zero.
+ *
+ * The input and the bank each hold under 2^29 values.
+ */
 void interpolate(const std::complex<float>* in,
                  std::size_t size,
                  const double* positions,
                  std::size_t count,
                  const filter_bank& bank,
-                 std::complex<float>* out);
+                 std::complex<float>* out,
+                 int max_lanes = 16);
 
 } // namespace gr::cognitive::dsp

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18...3.30)
 project(gr-cognitive VERSION 0.1.0 LANGUAGES C CXX)
 
 option(COGNITIVE_INPLACE "Put the extensions in the source package, for development" OFF)
+option(COGNITIVE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 set(COGNITIVE_BLOCKS AUTO CACHE STRING "Build the GNU Radio blocks: AUTO (if found), ON or OFF")
 set_property(CACHE COGNITIVE_BLOCKS PROPERTY STRINGS AUTO ON OFF)
 
@@ -19,6 +20,12 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     # Strict ISO mode would otherwise forbid fused multiply-adds.
     add_compile_options(-Wall -Wextra -ffp-contract=fast)
 endif()
+if(COGNITIVE_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
+    add_compile_options(${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+    add_compile_definitions(_GLIBCXX_ASSERTIONS)
+    add_link_options(${sanitizers})
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -30,6 +37,7 @@ function(cognitive_add_extension name)
     file(GLOB sources CONFIGURE_DEPENDS "python/bindings/${name}/*.cc")
     pybind11_add_module(_${name} MODULE NO_EXTRAS ${sources})
     target_include_directories(_${name} PRIVATE python/bindings)
+    target_compile_definitions(_${name} PRIVATE ${pybind11_abi})
     target_link_libraries(_${name} PRIVATE ${ARGN})
     if(COGNITIVE_INPLACE OR SKBUILD_STATE STREQUAL "editable")
         set_target_properties(_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package_source}")
@@ -58,6 +66,9 @@ if(Gnuradio_FOUND)
     target_compile_definitions(cognitive_blocks PUBLIC gnuradio_cognitive_EXPORTS)
     target_link_libraries(cognitive_blocks PUBLIC cognitive_kernels gnuradio::gnuradio-runtime)
     cognitive_add_extension(blocks cognitive_blocks cognitive_kernels)
+    # Read before the extension loads, as loading it into another GNU Radio may crash.
+    file(GENERATE OUTPUT "$<TARGET_FILE_DIR:_blocks>/_blocks.version"
+        CONTENT "${Gnuradio_VERSION_MAJOR}.${Gnuradio_VERSION_MINOR}.${Gnuradio_VERSION_PATCH}")
 endif()
 
 include(cmake/Install.cmake)

@@ -23,6 +23,7 @@ endif()
 install(TARGETS _dsp LIBRARY DESTINATION "${package_destination}")
 if(Gnuradio_FOUND)
     install(TARGETS _blocks LIBRARY DESTINATION "${package_destination}")
+    install(FILES "$<TARGET_FILE_DIR:_blocks>/_blocks.version" DESTINATION "${package_destination}")
     install(DIRECTORY grc/ DESTINATION "${data_destination}/gnuradio/grc/blocks"
         FILES_MATCHING PATTERN "*.yml")
     install(DIRECTORY examples/ DESTINATION "${data_destination}/gnuradio/examples/cognitive"
@@ -34,7 +35,7 @@ if(SKBUILD)
 endif()
 
 install(DIRECTORY "${package_source}/" DESTINATION "${package_destination}"
-    PATTERN __pycache__ EXCLUDE PATTERN "*.so" EXCLUDE)
+    PATTERN __pycache__ EXCLUDE PATTERN "*.so" EXCLUDE PATTERN _blocks.version EXCLUDE)
 
 get_filename_component(python_full_dir "${python_destination}" ABSOLUTE
     BASE_DIR "${CMAKE_INSTALL_PREFIX}")
@@ -67,11 +68,11 @@ if(NOT COGNITIVE_INPLACE)
     execute_process(
         COMMAND "${Python_EXECUTABLE}" -c
             "import importlib.util as u, sys; print(*(n for n in sys.argv[1:] if not u.find_spec(n)))"
-            numpy scipy sigmf matplotlib tqdm onnxruntime
+            numpy scipy sigmf jsonschema matplotlib tqdm onnxruntime
         OUTPUT_VARIABLE missing OUTPUT_STRIP_TRAILING_WHITESPACE)
     if(missing)
         message(WARNING
             "${Python_EXECUTABLE} lacks packages that `make install` does not bring: ${missing}. "
-            "Install them, together with 'numpy<2', which GNU Radio needs.")
+            "Install them, together with 'numpy==${numpy_major}.*', which keeps GNU Radio's NumPy.")
     endif()
 endif()

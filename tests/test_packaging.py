@@ -1,9 +1,14 @@
 import re
+import runpy
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
+from gnuradio import cognitive
 from packaging.requirements import Requirement
+
+from gnuradio.cognitive.core.environment import describe
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -12,6 +17,25 @@ else:
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+REQUIREMENTS = runpy.run_path(str(ROOT / "cmake/requirements.py"))
+STANDARD = [folder for folder in sys.path if not folder.endswith("-packages")]
+PC = {"sys_platform": "linux", "platform_machine": "x86_64", "platform_release": "6.1.0"}
+
+
+def needs(found, system=PC):
+    """What a build adds with the cuda extra, by name."""
+    added = REQUIREMENTS["requirements"](found)
+    every = map(Requirement, [*added["dependencies"], *added["optional-dependencies"]["cuda"]])
+    return {need.name: need for need in every if not need.marker or need.marker.evaluate(system)}
+
+
+def install(folder, name, version, file):
+    info = folder / f"{name.replace('-', '_')}-{version}.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+    (info / "RECORD").write_text(f"{file},,\n")
+    (folder / file).parent.mkdir()
+    (folder / file).touch()
 
 
 @pytest.mark.parametrize(
@@ -30,19 +54,55 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 )
 def test_each_platform_gets_its_one_runtime(platform, machine, release, expected):
     system = {"sys_platform": platform, "platform_machine": machine, "platform_release": release}
-    runtimes = [Requirement(line) for line in PROJECT["dependencies"] if "onnxruntime" in line]
-    assert [runtime.name for runtime in runtimes if runtime.marker.evaluate(system)] == expected
+    assert list(needs({}, system)) == ["numpy", *expected]
 
 
-def test_running_needs_no_torch_and_keeps_the_numpy_of_gnu_radio():
-    needs = {need.name: need for need in map(Requirement, PROJECT["dependencies"])}
-    assert "torch" not in needs
-    assert "2.0.0" not in needs["numpy"].specifier
+@pytest.mark.parametrize("name", ["onnxruntime", "onnxruntime-gpu", "onnxruntime-openvino"])
+def test_a_runtime_that_is_there_is_the_only_one_asked_for(name, tmp_path, monkeypatch):
+    install(tmp_path, name, "1.16.0", "onnxruntime/__init__.py")
+    install(tmp_path, "onnxruntime-extensions", "1.0", "onnxruntime_extensions/__init__.py")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "path", [str(tmp_path), *STANDARD])
+        asked = needs(describe())
+    assert list(asked) == ["numpy", name] and "1.16.0" in asked[name].specifier
 
 
-def test_cmake_and_pip_agree_on_the_version():
+def test_a_runtime_that_pip_does_not_know_is_left_alone():
+    assert list(needs({"runtimes": []})) == ["numpy"]
+
+
+@pytest.mark.parametrize(("own", "other"), [("1.24.2", "2.3.0"), ("2.3.0", "1.26.4")])
+def test_numpy_follows_gnu_radio_though_another_hides_it(own, other, tmp_path, monkeypatch):
+    system, venv = tmp_path / "lib/python3/dist-packages", tmp_path / "venv"
+    install(system, "gnuradio", "3.10", "gnuradio/__init__.py")
+    install(system, "numpy", own, "numpy/__init__.py")
+    install(venv, "numpy", other, "numpy/__init__.py")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "path", [str(venv), str(system), *STANDARD])
+        found = describe()
+    assert list(needs(found)["numpy"].specifier.filter([own, other])) == [own]
+    assert found["gnuradio_prefix"] == str(tmp_path)
+
+
+def test_blocks_built_for_another_gnu_radio_are_refused(python):
+    result = python(
+        "-c",
+        "from gnuradio import cognitive, gr; gr.minor_version = lambda: '99'; cognitive.resampler",
+    )
+    assert re.search(r"built for GNU Radio 3\.10\.\d+, .* has 3\.10\.99\. Build", result.stderr)
+
+
+def test_running_needs_no_torch():
+    assert "torch" not in {Requirement(line).name for line in PROJECT["dependencies"]}
+
+
+def test_every_file_agrees_on_the_version_and_licence():
     cmake = (ROOT / "CMakeLists.txt").read_text()
-    assert re.search(r"project\(gr-cognitive VERSION (\S+)", cmake)[1] == PROJECT["version"]
+    version = re.search(r"project\(gr-cognitive VERSION (\S+)", cmake)[1]
+    assert version == PROJECT["version"] == cognitive.__version__
+    for name in "CITATION.cff", "MANIFEST.yml":
+        stated = yaml.safe_load((ROOT / name).read_text())
+        assert (stated["version"], stated["license"]) == (version, PROJECT["license"])
 
 
 def test_gnu_radio_keeps_its_own_package_file():

@@ -6,15 +6,16 @@ import platform
 import sys
 from collections.abc import Callable
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 
 from .. import __version__
+from ..core.environment import runtimes, version
 from ..core.errors import CognitiveError, ModelError
 from ..core.providers import AUTO, CUDA, TENSORRT
 from . import options
 
 _BLOCK_FILE = "cognitive_tprime_classifier.block.yml"
+_LIBRARIES = "numpy", "scipy", "sigmf", "jsonschema", "matplotlib", "tqdm"
 _REINSTALL = "Run `pip install .` in the source folder."
 
 
@@ -22,18 +23,11 @@ class _Advice(Exception):
     """Something that only some jobs need is missing."""
 
 
-def _version(package: str) -> str | None:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return None
-
-
 def _libraries() -> str:
-    versions = {name: _version(name) for name in ("numpy", "scipy", "sigmf", "matplotlib", "tqdm")}
-    if missing := [name for name, version in versions.items() if not version]:
+    versions = {name: version(name) for name in _LIBRARIES}
+    if missing := [name for name, found in versions.items() if not found]:
         raise CognitiveError(f"Missing: {', '.join(missing)}. {_REINSTALL}")
-    return ", ".join(f"{name} {version}" for name, version in versions.items())
+    return ", ".join(f"{name} {found}" for name, found in versions.items())
 
 
 def _gnuradio() -> str:
@@ -43,15 +37,7 @@ def _gnuradio() -> str:
 
 
 def _runtime() -> str:
-    """Any package that owns the folder counts: the plain one, -gpu, -openvino, a nightly one."""
-    names = sorted(
-        {
-            package.name
-            for package in metadata.distributions()
-            if (package.name or "").lower().startswith(("onnxruntime", "ort"))
-            and any(file.parts == ("onnxruntime", "__init__.py") for file in package.files or ())
-        }
-    )
+    names = runtimes()
     if len(names) > 1:
         raise CognitiveError(
             f"{' and '.join(names)} are installed over each other, which can lose the GPU. "
@@ -117,7 +103,7 @@ def _block_path() -> str:
 
 
 def _training() -> str:
-    torch, onnx = _version("torch"), _version("onnx")
+    torch, onnx = version("torch"), version("onnx")
     if not (torch and onnx):
         raise _Advice(
             "Only `train` needs torch and onnx. For that, run "

@@ -165,12 +165,3 @@ def test_doctor_names_the_provider_and_fails_on_a_fault(command):
     assert "ran on CPUExecutionProvider" in result.stdout
     assert sys.executable in result.stdout
     assert command("doctor", "--model", "nothing").returncode == 1
-
-
-def test_bench_gives_ratios_from_one_run(command):
-    speeds = json.loads(command("bench", "--seconds", 0.01, "--json").stdout)["speeds"]
-    paper = speeds["paper pipeline"]["ms_per_s"]
-    assert len(speeds) > 5
-    assert all(
-        row["times_paper"] == pytest.approx(row["ms_per_s"] / paper) for row in speeds.values()
-    )

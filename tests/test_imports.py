@@ -32,6 +32,7 @@ def test_the_tests_import_this_working_tree():
         (TORCH, ["demo"]),
         ([*GNU_RADIO, *TORCH], ["generate", "x", "--seconds", "0.001"]),
         ([*GNU_RADIO, *TORCH], ["evaluate", "--scenes", "1"]),
+        ([*GNU_RADIO, *TORCH], ["bench", "tprime", "blocks", "training", "--seconds", "0.001"]),
         (GNU_RADIO, ["train", "wifi-stream", "--steps", "1"]),
     ],
 )

@@ -9,7 +9,7 @@ SECTIONS = {
     "denoise": "denoise-stream",
     "radiollm": "RadioLLM",
     "blocks": "the C++ blocks",
-    "commands": "survey, annotate, watch and record",
+    "commands": "survey, annotate, watch, record, the gate and the sink",
     "growth": "each command on ten times the input",
     "formats": "reading and writing files",
     "generators": "generated signals",

@@ -55,10 +55,10 @@ class Command:
         first_line: bool = False,
         code: str = f"import runpy; runpy.run_module('{_ROOT}.cli', run_name='__main__')",
     ) -> None:
-        self._arguments, self._first_line, self._code = list(map(str, arguments)), first_line, code
+        self.arguments, self._first_line, self._code = list(map(str, arguments)), first_line, code
         if model:
             path = model.path.absolute()
-            self._arguments += [f"--model={path}", f"--provider={model.asked_provider}"]
+            self.arguments += [f"--model={path}", f"--provider={model.asked_provider}"]
 
     def __call__(self, stages: bool = False) -> Usage:
         env = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
@@ -67,7 +67,7 @@ class Command:
             argv = [sys.executable, "-c", _CHILD, str(report), "yes" * stages, self._code]
             started = time.perf_counter()
             with subprocess.Popen(
-                argv + self._arguments, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=errors
+                argv + self.arguments, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=errors
             ) as child:
                 assert child.stdout
                 child.stdout.readline()
@@ -77,6 +77,6 @@ class Command:
             seconds = (first if self._first_line else time.perf_counter()) - started
             if child.returncode:
                 errors.seek(0)
-                what = " ".join(self._arguments) or self._code
+                what = " ".join(self.arguments) or self._code
                 raise CognitiveError(f"`{what}` failed: {errors.read().decode(errors='replace')}")
             return Usage(seconds, *json.loads(report.read_text()))

@@ -21,8 +21,8 @@ def groups(bench: Bench) -> Iterator[list[Job]]:
     one = bench.model(DEFAULT_MODEL)
     with bench.pinned(2):  # for the threads that it starts
         two = bench.model(DEFAULT_MODEL, threads=2)
-    iq, long = air.busy_air(bench.seed, varied(bench)), bench.size(LONG)
-    part = bench.size(LONG / 10)
+    iq, long = air.busy_air(bench.seed, varied(bench)), bench.length(LONG)
+    part = bench.length(LONG / 10)
 
     def pair(name: str, run: partial[None]) -> list[Job]:
         return [

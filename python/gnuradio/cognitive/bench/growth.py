@@ -15,16 +15,16 @@ def _jobs(bench: Bench, times: int) -> Iterator[Job]:
     def job(name: str, samples: int, command: Command) -> Job:
         return Job(f"{name}, {samples / 1e6:g} MS", samples, command, once=True)
 
-    model, samples = bench.model(DEFAULT_MODEL), times * bench.size(8e6)
+    model, samples = bench.model(DEFAULT_MODEL), times * bench.length(6e6)
     (folder := bench.folder / str(times)).mkdir()
-    iq = air.busy_air(bench.seed, min(bench.size(8e6), air.VARIED))
+    iq = air.busy_air(bench.seed, min(bench.size(6e6), air.VARIED))
     path = air.sigmf_file(folder / "busy", iq, samples)
     for name, command in on_recording(bench, path, model).items():
         yield job(name, samples, command)
     path = air.labelled_file(folder / "labelled", bench.seed, samples)
     yield job("evaluate", samples, Command("evaluate", path, model=model))
 
-    samples = times * bench.size(2e6)
+    samples = times * bench.length(2e6)
     seconds = f"--seconds={samples / SAMPLE_RATE}"
     yield job("generate", samples, Command("generate", "out", seconds, f"--seed={bench.seed}"))
     if bench.has(TRAIN, "finetune"):
@@ -33,7 +33,7 @@ def _jobs(bench: Bench, times: int) -> Iterator[Job]:
         yield job("finetune", samples, command)
 
     iq = air.digital(bench.seed, bench.size(1e6))
-    path = air.sigmf_file(folder / "noisy", iq, samples := times * bench.size(1e6), 1e6, "cf32")
+    path = air.sigmf_file(folder / "noisy", iq, samples := times * bench.length(1e6), 1e6, "cf32")
     yield job(
         "denoise", samples, Command("denoise", path, "out", model=bench.model(DEFAULT_DENOISER))
     )

@@ -1,7 +1,7 @@
 """A model through each of its interfaces: Python, a flowgraph and the command."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,15 +39,25 @@ def file_head(path: Path, samples: int) -> tuple[Any, Any]:
     return source, blocks.head(gr.sizeof_gr_complex, samples)
 
 
-def classifier_flowgraph(path: Path, samples: int, rate: float, model: Model) -> None:
-    """Every PDU is delivered."""
+def classifier_flowgraph(
+    path: Path,
+    samples: int,
+    rate: float,
+    model: Model,
+    sink: Callable[[], Any] | None = None,
+    gate: Callable[[], Any] | None = None,
+) -> None:
+    """sink: makes a block for the PDUs, which are otherwise stored. gate: one for the stream."""
     from gnuradio import blocks, gr  # type: ignore[attr-defined]
 
     from ..blocks.burst_classifier import burst_classifier
 
-    graph, chain = gr.top_block(), burst_classifier(rate, model)
-    graph.connect(*file_head(path, samples), chain)
-    graph.msg_connect(chain, "pdus", blocks.message_debug(), "store")
+    graph, chain = gr.top_block(), burst_classifier(rate, model, pass_through=bool(gate))
+    chain.log_errors = False
+    after = [gate(), blocks.null_sink(gr.sizeof_gr_complex)] if gate else []
+    reader, port = (sink(), "pdus") if sink else (blocks.message_debug(), "store")
+    graph.connect(*file_head(path, samples), chain, *after)
+    graph.msg_connect(chain, "pdus", reader, port)
     graph.run()
     chain.raise_if_failed()
 
@@ -58,6 +68,7 @@ def denoiser_flowgraph(path: Path, samples: int, model: Model) -> None:
     from ..blocks.radiollm_denoiser import radiollm_denoiser
 
     graph, block = gr.top_block(), radiollm_denoiser(model)
+    block.log_errors = False
     graph.connect(*file_head(path, samples), block, blocks.null_sink(gr.sizeof_gr_complex))
     graph.run()
     block.raise_if_failed()

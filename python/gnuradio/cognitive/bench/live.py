@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gnuradio import blocks, pdu  # type: ignore[attr-defined]
 
 from ..blocks.burst_classifier import burst_classifier
 from ..blocks.native import gr, pmt
@@ -43,6 +42,8 @@ def _resident_mb() -> float:
 
 def _paced_run(path: Path, rate: float, seconds: float, model: Model, stop: bool = False) -> _Run:
     """Stock blocks play the file at `rate`. stop: end with stop(), not with the last sample."""
+    from gnuradio import blocks, pdu  # type: ignore[attr-defined]
+
     samples, counts = round(rate * seconds), np.zeros(_BINS, np.int64)
 
     def note(verdicts: list[Verdict]) -> None:

@@ -15,7 +15,7 @@ def tprime_pipeline(bench: Bench) -> list[Job]:
 
     torch.set_num_threads(1)
     net = TPrime(*LG, classes=5).eval()
-    windows = torch.randn(min(bench.size(64, 2), 64), 1, LG[0] * LG[1], 2)
+    windows = torch.randn(bench.size(64, 2), 1, LG[0] * LG[1], 2)
 
     @torch.inference_mode()
     def job() -> None:
@@ -35,6 +35,6 @@ def radiollm_pipelines(bench: Bench) -> list[Job]:
     from ..train.radiollm import timing, weights
 
     torch.set_num_threads(1)
-    samples, jobs = timing.prompt_jobs(weights.load(RADIOLLM), min(bench.size(16, 1), 16))
+    samples, jobs = timing.prompt_jobs(weights.load(RADIOLLM), bench.size(16, 1))
     kinds = timing.HYBRID, timing.TEXT, timing.FIXED
     return [Job(f"RadioLLM in PyTorch, {kind}", samples, jobs[kind]) for kind in kinds]

@@ -13,5 +13,5 @@ from .timing import Job
 def groups(bench: Bench) -> Iterator[list[Job]]:
     if RADIOLLM in bench.chosen or bench.has(BUILT, "this section"):
         model, iq = bench.model(RADIOLLM), digital(bench.seed, bench.size(8192, 256))
-        ours = denoiser_jobs(bench, model, iq, 128, bench.size(16384, 256))
+        ours = denoiser_jobs(bench, model, iq, 128, bench.length(16384, 256))
         yield [*radiollm_pipelines(bench), *ours]

@@ -43,9 +43,13 @@ class Bench:
     left_out: list[str] = field(default_factory=list)
     cores: list[int] = field(default_factory=lambda: sorted(os.sched_getaffinity(0)))
 
-    def size(self, full: float, least: int = 20_000) -> int:
-        """A count that is `full` by default, and follows `seconds`."""
+    def length(self, full: float, least: int = 20_000) -> int:
+        """Of a stream: `full` by default, and in proportion to `seconds`."""
         return max(round(full * self.seconds / FULL_SECONDS), least)
+
+    def size(self, full: float, least: int = 20_000) -> int:
+        """Of what is held in memory: as `length`, but never more than `full`."""
+        return min(self.length(full, least), round(full))
 
     def model(self, shipped: str, threads: int = 1) -> Model:
         return Model(self.chosen.get(shipped, shipped), threads, provider=self.provider)

@@ -48,20 +48,16 @@ def _stream_loss(net: nn.Module, features: Tensor, targets: Tensor) -> Tensor:
     return total_loss(logits.float().transpose(1, 2), targets.float())
 
 
-def _batch(bench: Bench, full: int) -> int:
-    return min(bench.size(full, 2), full)
-
-
 def _restoring(bench: Bench, name: str, net: nn.Module, hidden: nn.Module | None, full: int) -> Job:
     lesson = pretrain.Restoring([sets.generated(bench.seed, 20)], tasks.FIELD, bench.seed)
-    shard = lesson.draw(_batch(bench, full), np.random.default_rng(bench.seed))
+    shard = lesson.draw(bench.size(full, 2), np.random.default_rng(bench.seed))
     return _step(name, net, hidden, lesson.loss, shard)
 
 
 def steps(bench: Bench) -> Iterator[Job]:
     torch.set_num_threads(1)
     torch.manual_seed(bench.seed)
-    rng, batch = np.random.default_rng(bench.seed), partial(_batch, bench)
+    rng, batch = np.random.default_rng(bench.seed), partial(bench.size, least=2)
     for name in "tprime-lg", "tprime-sm":
         shard: Shard = field_windows.make_shard(bench.seed, 0, batch(64), NETWORKS[name].window)
         net = NETWORKS[name].build(len(TPRIME_CLASSES))

@@ -42,7 +42,7 @@ def _modes(bench: Bench, iq: IQ, rate: float, model: Model) -> Iterator[Job]:
 def groups(bench: Bench) -> Iterator[list[Job]]:
     model, paper = bench.model(DEFAULT_MODEL), tprime_pipeline(bench)
     rate = model.contract.rate_for(SAMPLE_RATE)  # the air is played at the model's own
-    long, part = bench.size(LONG * min(rate / SAMPLE_RATE, 1)), bench.size(LONG / 12.5)
+    long, part = bench.length(LONG * min(rate / SAMPLE_RATE, 1)), bench.length(LONG / 12.5)
     airs = {name: make(bench.seed, varied(bench)) for name, make in _AIRS.items()}
     yield paper + [
         Job(f"Python, {name}", part, partial(in_python, iq, part, rate, model))

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import logging
 import sys
 import tempfile
 from dataclasses import asdict
@@ -41,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seconds",
         type=options.between(float, 0.001, 3600),
         default=10.0,
-        help="of air in the longest files, temporary ones of 240 MB a second in all; the other "
-        "sizes follow. With --live, of the longest run (default: 10)",
+        help="of air in the longest files, temporary ones of 240 MB a second in all; under 10, "
+        "every size shrinks. With --live, of the longest run (default: 10)",
     )
     add(
         "--runs",
@@ -112,8 +111,6 @@ def _columns(*cells: str) -> str:
 def _run_sections(args: argparse.Namespace, bench: Bench) -> None:
     from ..bench.running import place_of, run_section
 
-    if args.provider != "auto":  # or each flowgraph would say where it runs
-        logging.getLogger("gnuradio.cognitive").setLevel(logging.WARNING)
     names = args.sections or SECTIONS
     if args.model:
         section, shipped = place_of(bench.model(args.model).contract)

@@ -25,6 +25,7 @@ struct Tables {
     Preamble preamble;
     Fft64 fft;
     float hann[64], barker[20] = {};
+    float ltf[3][32][2];       // what re + im, im and re are multiplied by, by tap and half
     cfloat within[cycles][20]; // by block of 16 samples; from cycle 15, by sample modulo 20
 
     Tables()
@@ -38,6 +39,12 @@ struct Tables {
             energy += tap * tap;
         for (float& tap : barker)
             tap /= std::sqrt(energy);
+        for (int n = 0; n < 64; n++) {
+            const cfloat tap = preamble.matched[n / 32][n % 32];
+            ltf[0][n % 32][n / 32] = tap.real();
+            ltf[1][n % 32][n / 32] = -tap.real() - tap.imag();
+            ltf[2][n % 32][n / 32] = tap.imag() - tap.real();
+        }
         for (int cycle = 0; cycle < cycles; cycle++)
             for (int n = 0; n < 20; n++)
                 within[cycle][n] = cycle_phase(cycle, cycle < 15 ? 16 * n : n) / float(token);
@@ -62,7 +69,8 @@ public:
     int tokens() const { return d_tokens; }
 
     // Runs backwards, since each token looks ahead into the next one.
-    void run(const cfloat* iq, float* out)
+    // The preambles' rows are complete only after `flush`. next: the window after this one.
+    void run(const cfloat* iq, const cfloat* next, float* out)
     {
         d_iq = iq;
         d_out = out;
@@ -73,18 +81,38 @@ public:
         for (auto& share : d_share)
             std::fill(share, share + 128, V{});
         for (d_first = d_tokens - lanes<V>; d_first >= 0; d_first -= lanes<V>) {
+            d_soon = d_first ? iq + (d_first - lanes<V>)*token : next + (d_tokens - lanes<V>)*token;
             load_tokens();
             const V power = envelope();
             spectrum(power);
-            lag_cycles(16, 0, 1, power);
-            lag_cycles(64, 1, 8, power);
-            lag_cycles(256, 8, 15, power);
+            lag_cycles(power);
             barker_cycles(power);
             match_ltf();
             find_ltf();
         }
-        for (std::size_t i = 0; i < d_found.size(); i += lanes<V>)
-            measure_packets(&d_found[i], std::min<int>(lanes<V>, d_found.size() - i));
+        for (const int found : d_found)
+            queue_packet(found);
+    }
+
+    // Here each lane is one candidate.
+    void flush()
+    {
+        if (!d_queued)
+            return;
+        for (int n = 0; n < packet_samples; n += lanes<V> / 2) {
+            V rows[lanes<V>];
+            for (int lane = 0; lane < lanes<V>; lane++)
+                rows[lane] = load<V>(reinterpret_cast<float*>(d_packets[lane % d_queued] + n));
+            transpose(rows);
+            for (int i = 0; i < lanes<V> / 2; i++)
+                d_x[n + i] = {rows[2 * i], rows[2 * i + 1]};
+        }
+        V values[packet_values];
+        d_tables.preamble.measure(d_x, values);
+        for (int lane = 0; lane < d_queued; lane++)
+            for (int i = 0; i < packet_values; i++)
+                d_places[lane][i * d_tokens] = values[i][lane];
+        d_queued = 0;
     }
 
 private:
@@ -173,16 +201,24 @@ private:
         }
     }
 
-    void lag_cycles(int lag, int from, int to, const V& power)
+    void lag_cycles(const V& power)
     {
-        Complex<V> sums[16];
+        constexpr int lags[] = {16, 64, 256}, first_cycles[] = {0, 1, 8, 15};
+        Complex<V> sums[3][16];
         for (int block = 0; block < 16; block++) {
-            Complex<V> z{};
+            Complex<V> z[3] = {};
             for (int n = 16 * block; n < 16 * block + 16; n++)
-                z += d_x[n + lag] * d_x[n].conj();
-            sums[block] = z;
+                for (int i = 0; i < 3; i++) {
+                    const Complex<V> a = d_x[n + lags[i]], b = d_x[n];
+                    z[i] = {z[i].re + a.re * b.re + a.im * b.im,
+                            z[i].im + a.im * b.re - a.re * b.im};
+                }
+            for (int i = 0; i < 3; i++)
+                sums[i][block] = z[i];
         }
-        put_cycles(sums, 16, from, to, (power + mean(d_instant + lag, token)) / 2);
+        for (int i = 0; i < 3; i++)
+            put_cycles(sums[i], 16, first_cycles[i], first_cycles[i + 1],
+                       (power + mean(d_instant + lags[i], token)) / 2);
     }
 
     void real_cycles(const V* values, int from, int to, const V& power)
@@ -239,8 +275,13 @@ private:
         for (int n = 0; n < token + 16; n++)
             energy[n] = energy[n] + energy[n + 4] + energy[n + 8] + energy[n + 12];
 
-        constexpr int step = lanes<V> == 16 ? 4 : 2; // as many sums as the registers hold
+        for (int n = 0; n < token + 32; n++)
+            d_sum[n] = d_x[n].re + d_x[n].im;
+
+        constexpr int step = 4; // as many sums as the registers hold
         for (int n = 0; n < token; n += step) {
+            for (int at = 0; at < step * lanes<V>; at += 8) // this loop leaves the memory idle
+                __builtin_prefetch(d_soon + n * lanes<V> + at, 0, 2);
             Complex<V> early[step][2], late[step][2];
             match_quarters<step>(n, 0, early);
             match_quarters<step>(n, 16, late);
@@ -255,18 +296,32 @@ private:
         }
     }
 
+    // With Gauss's three real products for each complex one.
     template <int step>
     void match_quarters(int n, int first_tap, Complex<V> (*out)[2]) const
     {
-        Complex<V> z[step][2] = {};
-#pragma GCC unroll 1
-        for (int k = first_tap; k < first_tap + 16; k++)
-            for (int half = 0; half < 2; half++)
-                for (int i = 0; i < step; i++)
-                    z[i][half].add_product(d_x[n + i + k], d_tables.preamble.matched[half][k]);
+        V both[step][2] = {};
+        convolve<step>(0, first_tap, [&](int k) { return d_sum[n + k]; }, both);
+        V re[step][2], im[step][2];
         for (int i = 0; i < step; i++)
             for (int half = 0; half < 2; half++)
-                out[i][half] = z[i][half];
+                re[i][half] = im[i][half] = both[i][half];
+        convolve<step>(1, first_tap, [&](int k) { return d_x[n + k].im; }, re);
+        convolve<step>(2, first_tap, [&](int k) { return d_x[n + k].re; }, im);
+        for (int i = 0; i < step; i++)
+            for (int half = 0; half < 2; half++)
+                out[i][half] = {re[i][half], im[i][half]};
+    }
+
+    template <int step, class Input>
+    void convolve(int part, int first_tap, Input input, V (*sums)[2]) const
+    {
+        const float (*taps)[2] = d_tables.ltf[part] + first_tap;
+#pragma GCC unroll 16
+        for (int k = 0; k < 16; k++)
+            for (int i = 0; i < step; i++)
+                for (int half = 0; half < 2; half++)
+                    sums[i][half] += input(first_tap + k + i) * taps[k][half];
     }
 
     void put_share(int row, int n, const V& share)
@@ -304,46 +359,34 @@ private:
         }
     }
 
-    // Here each lane is one candidate; found[lane] is where its L-LTF starts in the window.
-    void measure_packets(const int* found, int count)
+    // found: where its L-LTF starts in the window.
+    void queue_packet(int found)
     {
-        for (int lane = 0; lane < lanes<V>; lane++) {
-            const int start = found[lane % count] - ltf_offset - 1;
-            for (int n = 0; n < packet_samples;) {
-                const int at = start + n,
-                          run = std::min(token - (at & (token - 1)), packet_samples - n);
-                cfloat* to = d_packets[lane] + n;
-                if (at < 0 || at >= d_tokens * token)
-                    std::fill_n(to, run, cfloat());
-                else
-                    std::transform(d_iq + at, d_iq + at + run, to,
-                                   [mean = d_means[at / token]](cfloat x) { return x - mean; });
-                n += run;
-            }
+        for (int n = 0; n < packet_samples;) {
+            const int at = found - ltf_offset - 1 + n;
+            const int run = std::min(token - (at & (token - 1)), packet_samples - n);
+            cfloat* to = d_packets[d_queued] + n;
+            if (at < 0 || at >= d_tokens * token)
+                std::fill_n(to, run, cfloat());
+            else
+                std::transform(d_iq + at, d_iq + at + run, to,
+                               [mean = d_means[at / token]](cfloat x) { return x - mean; });
+            n += run;
         }
-        for (int n = 0; n < packet_samples; n += lanes<V> / 2) {
-            V rows[lanes<V>];
-            for (int lane = 0; lane < lanes<V>; lane++)
-                rows[lane] = load<V>(reinterpret_cast<const float*>(d_packets[lane] + n));
-            transpose(rows);
-            for (int i = 0; i < lanes<V> / 2; i++)
-                d_x[n + i] = {rows[2 * i], rows[2 * i + 1]};
-        }
-        V values[packet_values];
-        d_tables.preamble.measure(d_x, values);
-        for (int lane = 0; lane < count; lane++)
-            for (int i = 0; i < packet_values; i++)
-                d_out[(row_preamble + 3 + i) * d_tokens + found[lane] / token] = values[i][lane];
+        d_places[d_queued++] = d_out + (row_preamble + 3) * d_tokens + found / token;
+        if (d_queued == lanes<V>)
+            flush();
     }
 
     alignas(64) Complex<V> d_x[packet_samples];
     Complex<V> d_despread[token + 20], d_bits[token + 140];
-    V d_instant[2 * token], d_scratch[token + 32], d_share[4][token + 128];
+    V d_instant[2 * token], d_scratch[token + 32], d_sum[token + 32], d_share[4][token + 128];
     cfloat d_packets[lanes<V>][packet_samples];
     const Tables d_tables;
     const int d_tokens;
-    int d_first = 0;
-    const cfloat* d_iq = nullptr;
+    int d_first = 0, d_queued = 0;
+    const cfloat *d_iq = nullptr, *d_soon = nullptr;
+    float* d_places[lanes<V>]; // where the values of each of d_packets go
     float* d_out = nullptr;
     std::vector<cfloat> d_means;
     std::vector<float> d_between; // each cycle's phase at each token: real rows, then imaginary
@@ -357,7 +400,9 @@ void measure(const cfloat* iq, std::size_t windows, int tokens, float* out)
     if (!meter || meter->tokens() != tokens)
         meter = std::make_unique<Meter<V>>(tokens);
     for (std::size_t w = 0; w < windows; w++)
-        meter->run(iq + w * tokens * token, out + w * tokens * measurements);
+        meter->run(iq + w * tokens * token, iq + std::min(w + 1, windows - 1) * tokens * token,
+                   out + w * tokens * measurements);
+    meter->flush();
 }
 
 } // namespace

@@ -40,9 +40,9 @@ public:
             for (int n = 0; n < 32; n++)
                 matched[half][n] = known[n] / std::sqrt(energy);
         }
-        for (int f = 0; f < trials; f++)
-            for (int block = 0; block < 20; block++)
-                d_search[f][block] = turn(-16 * block * trial_offset(f)) / 320.0f;
+        for (int f = 0; f < trials / 2; f++)
+            for (int block = 0; block < 10; block++)
+                d_search[f][block] = turn(-16 * (block - 9.5) * trial_offset(f)) / 320.0f;
     }
 
     template <class V>
@@ -108,15 +108,26 @@ private:
         for (int n = 0; n < 320; n++)
             for (int d = 0; d < 4; d++)
                 blocks[n / 16][d].add_product(packet[n + d], d_known[n]);
-        V fit[trials], peak{};
-        for (int f = 0; f < trials; f++) {
-            Complex<V> z[4] = {};
-            for (int block = 0; block < 20; block++)
-                for (int d = 0; d < 4; d++)
-                    z[d].add_product(blocks[block][d], d_search[f][block]);
-            fit[f] = z[0].norm() + z[1].norm() + z[2].norm() + z[3].norm();
-            peak = fit[f] > peak ? fit[f] : peak;
-        }
+        // About the middle, blocks and offsets both come in opposite pairs that share products.
+        for (int block = 0; block < 10; block++)
+            for (int d = 0; d < 4; d++) {
+                const Complex<V> a = blocks[block][d], b = blocks[19 - block][d];
+                blocks[block][d] = a + b;
+                blocks[19 - block][d] = minus_j(b - a);
+            }
+        V fit[trials] = {}, peak{};
+        for (int f = 0; f < trials / 2; f++)
+            for (int d = 0; d < 4; d++) {
+                Complex<V> even{}, odd{};
+                for (int block = 0; block < 10; block++) {
+                    even += blocks[block][d] * d_search[f][block].real();
+                    odd += blocks[19 - block][d] * d_search[f][block].imag();
+                }
+                fit[f] += (even + odd).norm();
+                fit[trials - 1 - f] += (even - odd).norm();
+            }
+        for (const V& value : fit)
+            peak = value > peak ? value : peak;
         const V inverse = 1 / (peak + tiny);
         V moment{}, total{};
         for (int f = 0; f < trials; f++) {
@@ -224,7 +235,7 @@ private:
 
     Fft64 d_fft;
     float d_ltf[tones], d_data[tones];
-    cfloat d_stf[tones], d_steering[delays][tones], d_known[320], d_search[trials][20];
+    cfloat d_stf[tones], d_steering[delays][tones], d_known[320], d_search[trials / 2][10];
 };
 
 } // namespace gr::cognitive::dsp::wifi

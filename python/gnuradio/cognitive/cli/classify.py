@@ -24,9 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source(parser)
     options.add_model(parser)
     options.add_window(parser)
-    options.add_threads(parser)
+    options.add_threads(parser, by_cores=True)
     options.add_provider(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument(
+        "--every-window", action="store_true", help="run the model on plainly idle air too"
+    )
     options.add_channel(parser)
 
 
@@ -38,36 +41,48 @@ def _printer(args: argparse.Namespace, model: Model, sample_rate: float) -> Verd
     return VerdictPrinter(sample_rate, args.json, unit, model.contract.labels)
 
 
-def _classify_channels(args: argparse.Namespace, model: Model) -> int:
-    from ..data.classifying import classify_plan, plan_channels
+def _classify_file(args: argparse.Namespace, model: Model) -> int:
+    from ..core.accounts import Accounts
+    from ..data import classifying
 
-    options.refuse(args, ("gain", "antenna", "seconds"), "--channel")
+    by_number = args.channel is not None
+    options.refuse(args, ("gain", "antenna"), "a file")
+    options.refuse(args, ("seconds",) if by_number else (), "--channel")
     recording = open_file(args)
-    printer = _printer(args, model, recording.sample_rate)
-    plan = plan_channels(recording, model, args.channel, args.freq)
+    printer = _printer(args, model, rate := recording.sample_rate)
+    if by_number:
+        plan = classifying.plan_channels(recording, model, args.channel, args.freq)
+    else:
+        plan = classifying.plan_offset(recording, args.offset, args.seconds)
+    end = plan[-1][0].start + plan[-1][0].count
+    total = end if end < recording.samples else recording.length
     started, reached = time.perf_counter(), 0
-    bar = progress(total := recording.length, sys.stdout.isatty())
+    bar = progress(total, sys.stdout.isatty())  # it would garble rows on a terminal
     with stop_request() as stop, ending_pipe(recording), bar as on_progress:
 
-        def note(position: int) -> None:
+        def note(position: int) -> bool:
             nonlocal reached
             on_progress(reached := position)
+            return bool(stop.signal)
 
-        for verdicts in classify_plan(recording, model, plan, args.window, note):
+        for verdicts in classifying.classify_plan(recording, model, plan, args.window, note):
             printer(verdicts)
-            if stop.signal:
-                break
-    end, samples = reached if stop.signal else recording.length or 0, 0
-    for segment, channels in plan:
-        if (count := min(segment.count, end - segment.start)) > 0:
-            printer.heard.update(dict.fromkeys(channels, count))
-            samples += count
-    if samples:
+    if stop.signal or recording.length is not None:
+        end = min(end, reached if stop.signal else recording.length or 0)
+    heard = [(part, n) for part in plan if (n := min(part[0].count, end - part[0].start)) > 0]
+    for (_, channels), count in heard if by_number else ():
+        printer.heard.update(dict.fromkeys(channels, count))
+    if samples := sum(count for _, count in heard):
         print(printer.summary(samples, time.perf_counter() - started), file=sys.stderr)
+    if not by_number and (lost := classifying.lost_samples([part[0] for part, _ in heard], rate)):
+        busy = printer.busy.samples
+        print(
+            Accounts(samples + lost, busy, samples - busy, 0, lost, rate).summary(), file=sys.stderr
+        )
     return stop.status(total)
 
 
-def _classify_stream(args: argparse.Namespace, model: Model) -> int:
+def _classify_radio(args: argparse.Namespace, model: Model) -> int:
     from ..blocks.burst_classifier import burst_classifier
 
     source = open_source(args, model.contract.sample_rate)
@@ -81,20 +96,15 @@ def _classify_stream(args: argparse.Namespace, model: Model) -> int:
         when_behind=source.when_behind,
     )
     chain.log_errors = False
-    if source.is_radio:
-        printer.stamp = chain.classifier.stamp
-    started = time.perf_counter()
+    printer.stamp = chain.classifier.stamp
     with stop_request() as stop:
-        # Rows on a terminal are progress enough, and a bar would garble them.
         with progress(source.samples, sys.stdout.isatty()) as on_progress:
             run_source(source, chain, stop, on_progress)
         chain.raise_if_failed()
         accounts = chain.accounts()
-        elapsed_s = None if source.is_radio else time.perf_counter() - started
         if accounts.seen:
-            print(printer.summary(accounts.seen, elapsed_s), file=sys.stderr)
-        if source.is_radio or accounts.lost:
-            print(accounts.summary(), file=sys.stderr)
+            print(printer.summary(accounts.seen), file=sys.stderr)
+        print(accounts.summary(), file=sys.stderr)
     source.raise_if_failed()
     return stop.status(source.samples)
 
@@ -108,6 +118,7 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.file is None and args.channel is not None:
         raise CognitiveError("--channel is for files. Tune a radio with --freq, and --offset.")
-    model = Model(args.model, args.threads, provider=args.provider)
+    threads = args.threads or (1 if args.file is None else options.spare_threads())
+    model = Model(args.model, threads, provider=args.provider, every_window=args.every_window)
     model.require_classifier()  # before a radio is opened
-    return (_classify_stream if args.channel is None else _classify_channels)(args, model)
+    return (_classify_radio if args.file is None else _classify_file)(args, model)

@@ -1,6 +1,7 @@
 """Options and argument types that several commands share."""
 
 import argparse
+import os
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -9,6 +10,8 @@ from ..core.providers import AUTO, PROVIDERS
 from ..data.units import FORMATS, MAX_RATE, format_name, parse_hz, parse_rate
 
 Number = TypeVar("Number", int, float)
+
+_MOST_THREADS = 4
 
 FILE_HELP = "SigMF, two-channel WAV or raw IQ; - for standard input"
 
@@ -54,13 +57,19 @@ def add_format(parser: Any) -> None:
     )
 
 
-def add_threads(parser: argparse.ArgumentParser) -> None:
+def spare_threads() -> int:
+    return min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+
+
+def add_threads(parser: argparse.ArgumentParser, by_cores: bool = False) -> None:
+    """by_cores: the default is None, for the command to take `spare_threads` for a file."""
+    default = f"for a file, each core up to {_MOST_THREADS}; else 1" if by_cores else "1"
     parser.add_argument(
         "--threads",
         type=between(int, 1, 256),
-        default=1,
+        default=None if by_cores else 1,
         metavar="N",
-        help="threads that run the model (default: 1)",
+        help=f"threads that run the model (default: {default})",
     )
 
 

@@ -37,10 +37,12 @@ def section(corner: str, rows: dict[Any, dict[str, Any]]) -> str:
 @contextmanager
 def progress(samples: int | None, hidden: bool = False) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal's standard error. Yields a function that takes the sample reached."""
+    if hidden or not sys.stderr.isatty():
+        yield lambda position: None
+        return
     from tqdm import tqdm
 
-    hidden = hidden or not sys.stderr.isatty()
-    with tqdm(total=samples, unit="S", unit_scale=True, leave=False, disable=hidden) as bar:
+    with tqdm(total=samples, unit="S", unit_scale=True, leave=False) as bar:
         yield lambda position: bar.update(position - bar.n)
 
 
@@ -91,7 +93,7 @@ class VerdictPrinter:
         self._format = self._json if as_json else self._row
         self._header = "" if as_json else _HEADER.format("label".ljust(self._width))
         self._totals: dict[tuple[int | None, float, str], list[int]] = {}
-        self._busy = _Union()
+        self.busy = _Union()
         self.heard: Counter[int] = Counter()
         #: More JSON fields for a verdict that starts at this sample.
         self.stamp: Callable[[int], dict[str, Any]] = lambda _: {}
@@ -108,10 +110,10 @@ class VerdictPrinter:
             total = self._totals.setdefault((v.channel, neighbour_hz, v.label), [0, 0])
             total[0] += not v.continues
             total[1] += v.sample_count
-            self._busy.add(v.sample_start, v.sample_start + v.sample_count)
+            self.busy.add(v.sample_start, v.sample_start + v.sample_count)
 
     def _json(self, verdict: Verdict) -> str:
-        return verdict_line(verdict._asdict() | self.stamp(verdict.sample_start))
+        return verdict_line(verdict, self.stamp(verdict.sample_start))
 
     def _row(self, v: Verdict) -> str:
         return (
@@ -136,7 +138,7 @@ class VerdictPrinter:
     def summary(self, samples: int, elapsed_s: float | None = None) -> str:
         rows = [("label", self._unit, "airtime"), *self._rows(False, samples)]
         if self._unit == "bursts" and len(self.heard) < 2:
-            rows.append(("idle", "", f"{max(1 - self._busy.samples / samples, 0):.1%}"))
+            rows.append(("idle", "", f"{max(1 - self.busy.samples / samples, 0):.1%}"))
         if neighbours := self._rows(True, samples):
             rows += [("", "", ""), ("neighbours", self._unit, "airtime"), *neighbours]
         # Over a shorter run, the speed would be mostly the flowgraph's start-up.

@@ -23,7 +23,7 @@ PIECE_SECONDS = 0.010
 # A longer burst's mean is surer, so the doubt allowed in it grows, up to this many times.
 _BRIEF_SECONDS, _MOST_DOUBT = 0.0002, 4
 
-_RUNS_A_BATCH = 4  # spreads the cost of joining, and fills a run even when most windows are idle
+_RUNS_A_BATCH = 2  # spreads the cost of joining, and fills a run even when most windows are idle
 
 
 class BurstJudge(Judge):

@@ -23,6 +23,8 @@ from .window_judge import WindowJudge
 
 logger = logging.getLogger(__name__)
 
+UNNUMBERED = 0  # the channel that is given by its offset alone
+
 
 def _changed_thresholds(
     contract: Contract, window_ms: float | None, changes: Mapping[str, Any]
@@ -117,6 +119,10 @@ def classify_channels(
     window_ms: float | None = None,
 ) -> Iterator[list[Verdict]]:
     """As `classify_chunks`, for each channel of `channel_offsets` at once, in batches."""
+    if UNNUMBERED in offsets_hz:
+        judged = _judged(chunks, sample_rate, model, window_ms, offsets_hz[UNNUMBERED])
+        yield from (verdicts for verdicts, _ in judged)
+        return
     streams = [
         _judged(copy, sample_rate, model, window_ms, offset_hz)
         for copy, offset_hz in zip(tee(chunks, len(offsets_hz)), offsets_hz.values(), strict=True)

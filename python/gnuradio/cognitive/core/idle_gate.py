@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-# On the scale of unevenness, from `dsp.steadiness`. Noise passes the first in about one window of six, and a
+# Of `dsp.steadiness`'s unevenness. Noise exceeds the first in about one window of six, and a
 # 28 µs packet at -7 dB, the faintest that the model reports, gives about 4.7.
 _STEADY, _NEARLY_STEADY = 3.5, 5.0
 

@@ -1,16 +1,22 @@
 """Classify a recording segment by segment, with no flowgraph."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from ..core.channels import channel_offsets
-from ..core.classify import classify_channels, classify_chunks
+from ..core.classify import UNNUMBERED, classify_channels, classify_chunks
 from ..core.errors import RecordingError
+from ..core.frontend import IQ
 from ..core.model import Model
 from ..core.verdicts import Verdict
 from .recording import Recording, Segment
 
 logger = logging.getLogger(__name__)
+
+#: Segments, each with the offsets in Hz of its channels by number.
+Plan = list[tuple[Segment, dict[int, float]]]
 
 
 def _moved(verdict: Verdict, segment: Segment) -> Verdict:
@@ -26,9 +32,31 @@ def classify_recording(
             yield _moved(verdict, segment)
 
 
+def lost_samples(segments: Sequence[Segment], sample_rate: float) -> int:
+    """Those that the segments' times show to be missing between them."""
+    times = [segment.time for segment in segments if segment.time]
+    if len(times) < len(segments):
+        return 0
+    gaps = (
+        (later[0] - time[0] + later[1] - time[1]) * sample_rate - segment.count
+        for segment, (time, later) in zip(segments, pairwise(times), strict=False)
+    )
+    return sum(round(gap) for gap in gaps if gap > 1.5)  # times are rounded
+
+
+def plan_offset(recording: Recording, offset_hz: float, seconds: float | None) -> Plan:
+    """One channel of every segment, or of those in the first seconds."""
+    end = max(round(seconds * recording.sample_rate), 1) if seconds else recording.samples
+    return [
+        (replace(segment, count=min(segment.count, end - segment.start)), {UNNUMBERED: offset_hz})
+        for segment in recording.segments
+        if segment.start < end
+    ]
+
+
 def plan_channels(
     recording: Recording, model: Model, channel: int | str, frequency_hz: float | None
-) -> list[tuple[Segment, dict[int, float]]]:
+) -> Plan:
     """Each segment that holds the channel, or any for "all", with `channel_offsets`.
 
     frequency_hz: the centre; it wins over the recording's own.
@@ -55,11 +83,24 @@ def plan_channels(
 def classify_plan(
     recording: Recording,
     model: Model,
-    plan: list[tuple[Segment, dict[int, float]]],
+    plan: Plan,
     window_ms: float | None,
-    on_progress: Callable[[int], None],
+    on_progress: Callable[[int], bool | None],
 ) -> Iterator[list[Verdict]]:
-    for segment, offsets_hz in plan:
-        chunks = recording.chunks(segment, on_progress)
-        for some in classify_channels(chunks, recording.sample_rate, model, offsets_hz, window_ms):
+    """on_progress: is told where each chunk starts, and ends the samples there by returning True."""
+    stopped = False
+
+    def chunks(segment: Segment) -> Iterator[IQ]:
+        nonlocal stopped
+        position = segment.start
+        for chunk in recording.chunks(segment):
+            if stopped := bool(on_progress(position)):
+                return
+            position += len(chunk)
+            yield chunk
+
+    for segment, offsets_hz in takewhile(lambda _: not stopped, plan):
+        for some in classify_channels(
+            chunks(segment), recording.sample_rate, model, offsets_hz, window_ms
+        ):
             yield [_moved(verdict, segment) for verdict in some] if segment.start else some

@@ -34,35 +34,42 @@ def _mean(weights: Tensor, values: Tensor) -> Tensor:
     return weights @ values / (weights @ torch.ones(int(values.shape[1]), 1) + 0.02)
 
 
-def _prefixes(iq: Tensor) -> Pair:
-    """(batch, tokens, lags * _TONES): the trace of each cyclic prefix, tone by tone.
+def _prefixes(iq: Tensor) -> list[Pair]:
+    """(batch, tokens, bands) for below and above: the trace of each cyclic prefix, by band.
 
     Where a neighbour has the band's edge to itself, this shows its symbol length alone.
     """
     tones = np.arange(_TONES)
     dft = np.exp(-2j * np.pi * np.outer(tones, tones + 0.5 - _TONES / 2) / _TONES)
     taper = np.sin(np.pi * (tones[:, None] + 0.5) / _TONES) ** 0.5
-    frames = tokens_of(iq).map(lambda v: in_blocks(v.flatten(1), _TONES)) @ Pair.of(taper * dft)
+    parts = tokens_of(iq).map(lambda v: in_blocks(v.flatten(1), _TONES))
+    both, taps = torch.cat([parts.re, parts.im], -1), Pair.of(taper * dft)
+    frames = Pair(both @ torch.cat([taps.re, -taps.im]), both @ torch.cat([taps.im, taps.re]))
     count = int(frames.re.shape[1])
     frames = frames * torch.rsqrt(torch.full((1, count), 1 / count) @ frames.norm() + TINY)
-    by_token = constant(np.eye(count * _TONES // TOKEN).repeat(TOKEN // _TONES, 1))
-    lagged = [
-        (frames[:, lag:] * frames[:, :-lag].conj()).map(partial(torch.matmul, by_token[:, :-lag]))
-        for lag in _LAGS
+    lagged = []
+    for lag in _LAGS:
+        later = frames.map(partial(nn.functional.pad, pad=(0, 0, -lag, lag)))
+        products = later.times_conj(frames)
+        lagged.append(products.map(lambda v: in_blocks(v.flatten(1), TOKEN) @ _bands()))
+    bands = int(_bands().shape[1]) // 2
+    sides = ([z[..., first : first + bands] for z in lagged] for first in (0, bands))
+    return [
+        Pair(*(torch.cat(p, -1) for p in ([z.re for z in s], [z.im for z in s]))) for s in sides
     ]
-    return Pair(torch.cat([z.re for z in lagged], -1), torch.cat([z.im for z in lagged], -1))
 
 
 @cache
-def _bands(mirrored: bool) -> Tensor:
-    """Sums each lag's tones in bands of 4 and of 16, and in the outermost 8."""
+def _bands() -> Tensor:
+    """Sums a token's frames in bands of 4 and 16 tones, and the outermost 8; mirrored, then not."""
     bands = [np.eye(_TONES // size).repeat(size, 0) / size**0.5 for size in (4, 16)]
     one = np.hstack([*bands, (np.arange(_TONES)[:, None] >= _TONES - 8) / 8**0.5])
-    return constant(np.kron(np.eye(len(_LAGS)), one[::-1] if mirrored else one))
+    return constant(np.tile(np.hstack([one[::-1], one]), (TOKEN // _TONES, 1)))
 
 
-def _levels(power: Tensor) -> Tensor:
-    return torch.log(shape_of(power) + 1e-3)
+def _levels(power: Tensor, mirrored: bool) -> Tensor:
+    levels = torch.log(shape_of(power) + 1e-3)
+    return levels @ torch.eye(BINS)[-torch.arange(BINS)] if mirrored else levels
 
 
 def _half_pools(own: Track, side: Track) -> Tensor:
@@ -76,7 +83,7 @@ def _half_pools(own: Track, side: Track) -> Tensor:
 
 
 def _side(
-    own: Track, side: Track, halves: list[Tensor], prefixes: Pair, measured: Measured
+    own: Track, side: Track, halves: list[Tensor], prefixes: Pair, measured: Measured, below: bool
 ) -> tuple[Tensor, Tensor]:
     spectrum = shape_of(torch.add(*halves))
     tokens = int(spectrum.shape[1])
@@ -97,11 +104,11 @@ def _side(
         sums = prefixes.map(partial(torch.matmul, weights))
         return torch.log(sums.norm() / (4 * weights @ torch.ones(tokens, 1) + 0.5) + 1)
 
-    each = [_levels(_mean(burst, spectrum)), torch.log(rhythms + 1), _mean(burst, rows)]
+    each = [_levels(_mean(burst, spectrum), below), torch.log(rhythms + 1), _mean(burst, rows)]
     each.append(prefix_powers(burst))
     by_half = _half_pools(own, side)
     shares = by_half @ torch.full((2 * tokens, 1), 1 / (2 * tokens))
-    pooled = _levels(_mean(by_half, shape_of(torch.cat(halves, 1))))
+    pooled = _levels(_mean(by_half, shape_of(torch.cat(halves, 1))), below)
     whole = [
         (pooled * shares / (shares + 0.3 / tokens)).flatten(1),
         prefix_powers(pools).flatten(1),
@@ -119,10 +126,9 @@ def describe_sides(iq: Tensor, measurements: Tensor, logits: Tensor) -> list[tup
     """
     own, below, above = tracks_of(logits)
     halves, prefixes, measured = half_spectra(iq), _prefixes(iq), Measured.of(measurements)
-    mirrored = [half[..., -torch.arange(BINS) % BINS] for half in halves]
     return [
-        _side(own, below, mirrored, prefixes.map(lambda v: v @ _bands(True)), measured),
-        _side(own, above, halves, prefixes.map(lambda v: v @ _bands(False)), measured),
+        _side(own, below, halves, prefixes[0], measured, True),
+        _side(own, above, halves, prefixes[1], measured, False),
     ]
 
 

@@ -51,6 +51,12 @@ class Pair:
             self.re * other.re - self.im * other.im, self.re * other.im + self.im * other.re
         )
 
+    def times_conj(self, other: Pair) -> Pair:
+        """As `self * other.conj()`, in one pass less."""
+        return Pair(
+            self.re * other.re + self.im * other.im, self.im * other.re - self.re * other.im
+        )
+
     def __matmul__(self, other: Pair) -> Pair:
         return Pair(
             self.re @ other.re - self.im @ other.im, self.re @ other.im + self.im @ other.re

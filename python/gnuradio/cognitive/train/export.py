@@ -1,6 +1,7 @@
 """What every export to ONNX shares: tracing, and the contract."""
 
 import io
+import tempfile
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from .. import __version__
 from ..core.contract import METADATA_KEY, Contract
 from ..core.errors import ModelError
+from ..core.session import QUIET, import_runtime
 
 # The newest that ONNX Runtime 1.10, on the first AIR-T, can load.
 OPSET, IR_VERSION = 15, 8
@@ -62,6 +64,19 @@ def trace(
     finally:
         torch.backends.mha.set_fastpath_enabled(fast)
     return onnx.load_from_string(buffer.getvalue()).graph
+
+
+def folded(graph: onnx.GraphProto) -> onnx.GraphProto:
+    """With its constants worked out and its repeats merged, which the runtime does at each load."""
+    runtime = import_runtime()
+    options = runtime.SessionOptions()
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.log_severity_level = QUIET
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = path = str(Path(folder, "folded.onnx"))
+        model = as_model(graph).SerializeToString()
+        runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        return onnx.load(path).graph
 
 
 def as_model(graph: onnx.GraphProto) -> onnx.ModelProto:

@@ -99,7 +99,7 @@ def build_graph(stages: Stages, window: int, typical: Tensor) -> onnx.ModelProto
 
     def part(function: Callable[..., object], inputs: list[str], *outputs: str) -> onnx.GraphProto:
         graph = export.trace(function, {name: known[name] for name in inputs}, outputs, stages)
-        return private(graph, f"{outputs[0]}_")
+        return private(export.folded(graph), f"{outputs[0]}_")
 
     measuring = if_given(
         MEASUREMENTS,

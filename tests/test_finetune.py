@@ -51,7 +51,7 @@ def said(iq, model, **options):
 def tuned(tmp_path_factory, model):
     folder = site(tmp_path_factory.mktemp("site"), "beeper")
     record(folder / "empty", noise(50_000, np.random.default_rng(0)), "noise")
-    report = finetune(model, [folder], [], 0, 200, folder / "mine.onnx")
+    report = finetune(model, [folder], [], 0, 120, folder / "mine.onnx")
     return Model(folder / "mine.onnx"), report
 
 
@@ -103,7 +103,7 @@ def test_the_graph_for_a_gpu_can_be_cut_from_it(tuned):
 
 
 def test_tuning_again_keeps_the_first_class_without_its_recordings(tuned, tmp_path):
-    finetune(tuned[0], [site(tmp_path, "buzzer", 4)], [], 0, 150, tmp_path / "again.onnx")
+    finetune(tuned[0], [site(tmp_path, "buzzer", 4)], [], 0, 100, tmp_path / "again.onnx")
     again = Model(tmp_path / "again.onnx")
     assert again.contract.labels == (*CLASSES, "beeper", "buzzer")
     assert said(np.append(beeps(9), beeps(9, 4)), again) == {"beeper": 3, "buzzer": 3}
@@ -133,6 +133,16 @@ def test_the_other_kinds_of_model_learn_a_class(main, tmp_path, name):
     assert report["learnt_from"] == {"beeper": 6}
     assert report["after"]["beeper"]["beeper"] > 0.6
     assert Model("mine.onnx").contract.labels == (*Model(name).contract.labels, "beeper")
+
+
+def test_guesses_are_learnt_from_only_when_asked(main):
+    for seed in range(2):
+        beeps(seed).tofile(f"{seed}.cf32")
+    main("annotate", "0.cf32", "1.cf32", "--rate", 20e6, "--model", "modulation")
+    arguments = "finetune", "0.sigmf-meta", "1.sigmf-meta", "-o", "mine.onnx", "--model=modulation"
+    assert "add --use-guesses" in main(*arguments)[2]
+    out = main(*arguments, "--use-guesses", "--steps", 1, "--json")[1]
+    assert json.loads(out)["learnt_from"] == {"OOK": 3}
 
 
 @pytest.mark.parametrize("rate", [20e6, 40e6])

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("recordings", nargs="+", type=Path, metavar="RECORDING", help="a SigMF file or a folder")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help="the new ONNX file")
     options.add_model(parser)
+    options.add_guesses(parser)
     add(
         "--hold-out",
         type=Path,
@@ -77,6 +78,8 @@ def run(args: argparse.Namespace) -> None:
     inputs = [model.path, *files, *(path for file in files for path in sigmf_paths(file))]
     with ranks.together(args.output) as output:
         check_output(output, args.force, inputs)
-        report = finetune(model, args.recordings, args.hold_out, args.seed, args.steps, output)
+        report = finetune(
+            model, args.recordings, args.hold_out, args.seed, args.steps, output, args.use_guesses
+        )
         print(json.dumps(report) if args.json else _text(report))
         print(f"Wrote {output}, with {', '.join(report['labels'])}.", file=sys.stderr)

@@ -121,6 +121,7 @@ def _weigh(tuned: Tuned, sums: Tensor, looks: Tensor) -> Tensor:
 
 class Bursts(Family):
     skips = True
+    examples, allowed = 3, 0.015  # with fewer, the head learns the generated strangers by heart
 
     def __init__(self, graph: ModelProto, contract: Contract) -> None:
         super().__init__(graph, contract)

@@ -33,6 +33,8 @@ class Family(ABC):
     wideband = True
     gap = 64  # samples that a burst may pause for
     bar = 0.5  # the probability at which a class is named
+    examples = 1  # for each step
+    allowed = 0.03  # the share of the signals in no class that the head may take
 
     def __init__(self, graph: ModelProto, contract: Contract) -> None:
         """Both are those of a model with no head."""

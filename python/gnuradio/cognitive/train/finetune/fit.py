@@ -26,7 +26,7 @@ _WIDER, _BLUR = 0.3, 0.2  # in a new class's own spread, and in that of all rows
 _ALIKE = 0.27  # a class that takes more of a generated kind, though taught not to, is that kind
 _BOLDEST = 3.5  # in log-odds
 _SURELY_DOUBTED, _UNSEEN = 0.2, 0.005  # see `least_doubt`
-_ALLOWED, _ALLOWED_STRANGERS = 0.008, 0.03  # shares of verdicts that may change
+_ALLOWED = 0.008  # the share of a class's verdicts that may change
 
 
 def fit(family: Family, rows: Rows, taught: Sequence[str], seed: int, steps: int) -> Tuned:
@@ -122,7 +122,7 @@ def calibrate(tuned: Tuned, unseen: Rows) -> float:
     """
     own, logits = np.array(tuned.family.classes)[unseen.own.argmax(1)], _logits(tuned, unseen)
     own[unseen.kind != ""] = UNKNOWN
-    allowed = {name: _ALLOWED_STRANGERS if name == UNKNOWN else _ALLOWED for name in set(own)}
+    allowed = {name: tuned.family.allowed if name == UNKNOWN else _ALLOWED for name in set(own)}
     direction = torch.tensor([0.0, *(float(label != NOISE) for label in tuned.taught)])
     for lift in np.arange(_BOLDEST if tuned.new else 0, -4.1, -0.25).tolist():
         changed = _changed(tuned, unseen, logits + lift * direction, tuned.family.bar)

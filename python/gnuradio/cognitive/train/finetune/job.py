@@ -30,19 +30,19 @@ _READING, _LEARNING, _CALIBRATION, _TESTING = range(4)
 
 
 def _examples(
-    family: Family, excerpts: Sequence[Excerpt], steps: int, rng: np.random.Generator
+    family: Family, excerpts: Sequence[Excerpt], count: int, rng: np.random.Generator
 ) -> list[Rows]:
-    """In proportion to the steps, so that a trial run stays short."""
+    """count: in proportion to the steps, so that a trial run stays short."""
     labels, rows = sorted({excerpt.kind for excerpt in excerpts}), list[Rows]()
     for label in labels:
         some = [excerpt for excerpt in excerpts if excerpt.kind == label]
-        rows += lessons(family, some, max(steps // (2 + len(labels) // 2), len(some)), rng)
+        rows += lessons(family, some, max(count // (2 + len(labels) // 2), len(some)), rng)
         if not any(label in each.label for each in rows):
             raise RecordingError(
                 f"{family.contract.name} hears nothing where the label is {label!r}. "
                 "Record it again with more gain, or nearer."
             )
-    return [*rows, *rehearsal(family, steps + 20, rng)]
+    return [*rows, *rehearsal(family, count + 20, rng)]
 
 
 @torch.no_grad()
@@ -65,20 +65,25 @@ def finetune(
     seed: int,
     steps: int,
     output: Path,
+    guesses: bool = False,
 ) -> dict[str, Any]:
-    """held_out: the recordings to test on; if empty, a quarter of `paths`. Returns the report."""
+    """held_out: the recordings to test on; if empty, a quarter of `paths`. Returns the report.
+
+    guesses: whether a model's labels count as true.
+    """
 
     def rng(purpose: int, rank: int = 0) -> np.random.Generator:
         return np.random.default_rng([seed, _STREAM, purpose, rank])
 
     torch.set_num_threads(1)  # the batches are tiny
     family, earlier = stored.open_family(model)
-    learnt, tested = read_split(model, family, paths, held_out, rng(_READING))
+    learnt, tested = read_split(model, family, paths, held_out, guesses, rng(_READING))
     excerpts = [excerpt for some in learnt.values() for excerpt in some]
     counts = Counter(excerpt.kind for excerpt in excerpts)
     logger.info("Learning from %s.", ", ".join(f"{n} of {label}" for label, n in counts.items()))
 
-    rows = joined([*earlier, *_examples(family, excerpts, steps, rng(_LEARNING, ranks.rank()))])
+    fresh = _examples(family, excerpts, steps * family.examples, rng(_LEARNING, ranks.rank()))
+    rows = joined([*earlier, *fresh])
     unseen = joined(rehearsal(family, steps // 2 + 20, rng(_CALIBRATION)))
     labels = set(rows.label.tolist()) - {KEEP}
     taught = [

@@ -35,7 +35,7 @@ def _named(labels: Sequence[str], label: str) -> str:
 
 
 def _read(
-    model: Model, family: Family, paths: Sequence[Path], most: int, rng: Rng
+    model: Model, family: Family, paths: Sequence[Path], guesses: bool, most: int, rng: Rng
 ) -> dict[tuple[Path, tuple[int, ...]], tuple[Path, list[Excerpt]]]:
     """By where the samples lie, since a recording has several names."""
     contract, named = model.contract, partial(_named, model.contract.labels)
@@ -60,7 +60,7 @@ def _read(
 
     return {
         (recording.storage.file.resolve(), recording.storage.offsets): (path, excerpts)
-        for path, (recording, excerpts) in each_labelled(paths, read)
+        for path, (recording, excerpts) in each_labelled(paths, read, guesses)
     }
 
 
@@ -81,10 +81,15 @@ def _hold_out(learnt: Recordings, rng: Rng) -> Recordings:
 
 
 def read_split(
-    model: Model, family: Family, paths: Sequence[Path], held_out: Sequence[Path], rng: Rng
+    model: Model,
+    family: Family,
+    paths: Sequence[Path],
+    held_out: Sequence[Path],
+    guesses: bool,
+    rng: Rng,
 ) -> tuple[Recordings, Recordings]:
     most = max(_EXCERPTS // max(len(recording_files([*paths, *held_out])), 1), 4)
-    given, named = (_read(model, family, some, most, rng) for some in (paths, held_out))
+    given, named = (_read(model, family, some, guesses, most, rng) for some in (paths, held_out))
     learnt = dict(found for place, found in given.items() if place not in named)
     if not learnt:
         raise RecordingError(

@@ -9,7 +9,6 @@ import tprime_layouts
 from gnuradio import cognitive
 from torch.nn import functional
 
-from gnuradio.cognitive.cli.main import main
 from gnuradio.cognitive.synth.units import noise
 from gnuradio.cognitive.train.upstream import load_tprime
 
@@ -59,16 +58,9 @@ def by_the_spec(state, iq):
     return linear(linear(x, "trainable_layer."), "trainable_classifier.")
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """The command in this process, since torch takes seconds to start in another."""
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
-
-
-def imported(run, state, outputs="softmax", normalization="rms"):
+def imported(main, state, outputs="softmax", normalization="rms"):
     torch.save({"model_state_dict": state, "optimizer_state_dict": {}, "loss": 0.1}, "theirs.pt")
-    return run(
+    return main(
         "models", "import", "theirs.pt", "--outputs", outputs, "--normalization", normalization
     )
 
@@ -78,10 +70,10 @@ def imported(run, state, outputs="softmax", normalization="rms"):
     [(4, False, "softmax", "none"), (5, False, "softmax", "rms"), (5, True, "sigmoid", "rms")],
 )
 def test_an_imported_model_computes_what_the_spec_says(
-    run, classes, transfer, outputs, normalization
+    main, classes, transfer, outputs, normalization
 ):
     state = upstream_state(classes, transfer)
-    status, _, said = imported(run, state, outputs, normalization)
+    status, _, said = imported(main, state, outputs, normalization)
     assert (status, "802.11n/ac" in said) == (0, True)
     iq = (noise(WINDOW, np.random.default_rng(0)) + 0.3) * np.float32(1e-3)  # so the level matters
     logits = by_the_spec(
@@ -115,45 +107,45 @@ class Trap:
         (upstream_state(transfer=True), "--outputs sigmoid"),
     ],
 )
-def test_a_wrong_checkpoint_is_one_line_and_runs_no_code(run, tmp_path, state, cause):
-    status, _, said = imported(run, state)
+def test_a_wrong_checkpoint_is_one_line_and_runs_no_code(main, tmp_path, state, cause):
+    status, _, said = imported(main, state)
     assert (status, cause in said, said.count("\n")) == (1, True, 1), said
     assert [path.name for path in tmp_path.iterdir()] == ["theirs.pt"]
 
 
-def test_training_and_scoring_on_released_bursts(run, tmp_path):
+def test_training_and_scoring_on_released_bursts(main, tmp_path):
     folder = tprime_layouts.write_bursts(tmp_path)
-    assert run("train", "cnn1d", "--data", folder, "--steps", 1)[0] == 0
+    assert main("train", "cnn1d", "--data", folder, "--steps", 1)[0] == 0
     contract = cognitive.Model("cnn1d.onnx").contract
     assert (len(contract.labels), contract.normalization.kind) == (4, "none")
     scores = json.loads(
-        run("evaluate", "--data", f"{folder}_TEST", "--model", "tprime-sm", "--json")[1]
+        main("evaluate", "--data", f"{folder}_TEST", "--model", "tprime-sm", "--json")[1]
     )
     assert scores["20 dB"]["right"] > 0.7 > scores["-30 dB"]["right"]
 
 
-def test_the_time_split_and_the_scenario_split_score_different_files(run, tmp_path):
+def test_the_time_split_and_the_scenario_split_score_different_files(main, tmp_path):
     folder = tprime_layouts.write_rooms(tmp_path)
     evaluate = "evaluate", "--data", folder, "--model", "tprime-lg", "--json"
-    by_time = json.loads(run(*evaluate)[1])
-    by_room = json.loads(run(*evaluate, "--hold-out", "RM_142_1")[1])
+    by_time = json.loads(main(*evaluate)[1])
+    by_room = json.loads(main(*evaluate, "--hold-out", "RM_142_1")[1])
     assert (by_time["RM_142_1"]["windows"], by_room["RM_142_1"]["windows"]) == (10, 50)
     assert "RM_573C_2" in by_time.keys() - by_room.keys()
     assert by_room["RM_142_1"]["exact"] > 0.9
-    assert "RM_142_1" in run(*evaluate, "--hold-out", "kitchen")[2]
+    assert "RM_142_1" in main(*evaluate, "--hold-out", "kitchen")[2]
 
 
-def test_overlap_captures_train_the_multi_label_variant_and_its_transfer_form(run, tmp_path):
+def test_overlap_captures_train_the_multi_label_variant_and_its_transfer_form(main, tmp_path):
     tprime_layouts.write_overlaps(tmp_path / "data", samples=4608)
     train = "train", "tprime-sm", "--data", "data", "--steps", 1
-    assert run(*train)[0] == 0
-    assert run(*train, "--transfer", "tprime-sm.onnx.checkpoint", "-o", "new.onnx")[0] == 0
+    assert main(*train)[0] == 0
+    assert main(*train, "--transfer", "tprime-sm.onnx.checkpoint", "-o", "new.onnx")[0] == 0
     assert cognitive.Model("tprime-sm.onnx").contract.kind == "multi-label"
     trunk, new = (
         load_tprime(tmp_path / f"{name}.onnx.checkpoint") for name in ("tprime-sm", "new")
     )
     assert torch.equal(trunk.pre_classifier.weight, new.pre_classifier.weight)
-    scores = json.loads(run("evaluate", "--data", "data", "--model", "new.onnx", "--json")[1])
+    scores = json.loads(main("evaluate", "--data", "data", "--model", "new.onnx", "--json")[1])
     assert {"O1-25", "O1-50", "O2-25", "O2-50"} < scores.keys()
     assert len(scores["O2-25"]["classes"]) == 4
 
@@ -168,6 +160,6 @@ def test_overlap_captures_train_the_multi_label_variant_and_its_transfer_form(ru
         (["train", "tprime-sm", "--transfer", "nothing.pt"], "nothing.pt"),
     ],
 )
-def test_options_that_do_not_fit_are_refused(command, arguments, cause):
-    result = command(*arguments)
-    assert (result.returncode, cause in result.stderr) == (1, True), result.stderr
+def test_options_that_do_not_fit_are_refused(main, arguments, cause):
+    status, _, said = main(*arguments)
+    assert (status, cause in said) == (1, True), said

@@ -21,6 +21,8 @@ _POSITIONS = "pos_encoder.pe"
 
 
 def _weights(path: Path) -> dict[str, Tensor]:
+    if not path.is_file():
+        raise ModelError(f"There is no checkpoint {path}. Give the file that holds the weights.")
     with path.open("rb") as file:
         try:
             saved = torch.load(checked_zip(file), map_location="cpu", weights_only=True)

@@ -35,6 +35,16 @@ def test_kernel_matches_the_definition_at_every_vector_width(cases, lanes):
     assert (error.max(1) > 1e-3).sum() <= 1  # a rounding error may tip one preamble search
 
 
+def test_kernel_describes_as_the_definition_does(cases):
+    expected = features.describe(torch.from_numpy(cases[1])).numpy()
+    assert np.abs(dsp.describe_wifi(cases[1]) - expected).max() < 1e-3
+
+
+def test_a_window_is_measured_alike_in_any_batch(cases):
+    alone = [dsp.measure_wifi(window[None]) for window in cases[0]]
+    assert np.array_equal(dsp.measure_wifi(cases[0]), np.concatenate(alone))
+
+
 def test_features_are_finite_and_as_many_as_stated(cases):
     described = features.describe(torch.from_numpy(cases[1]))
     assert described.shape[1:] == (features.FEATURES, WINDOW // TOKEN)

@@ -7,8 +7,10 @@ import pytest
 from comparing import spans
 
 from gnuradio.cognitive.core.burst_judge import BurstJudge
+from gnuradio.cognitive.core.json_lines import json_line, verdict_line
 from gnuradio.cognitive.core.labels import CLASSES
 from gnuradio.cognitive.core.native import dsp
+from gnuradio.cognitive.core.verdicts import Verdict
 from gnuradio.cognitive.nets.wifi_stream import Shape
 from gnuradio.cognitive.train.wifi_stream import make_contract
 
@@ -127,3 +129,12 @@ def test_power_and_span_are_the_sources_far_past_32_bits():
     (verdict,) = stream.verdicts(gain=0.01, offset=16 << 40, ratio=(16, 25))
     assert verdict[:2] == ((25 << 40) + 1000, 2500)
     assert verdict.power_dbfs == pytest.approx(-40, abs=0.01)
+
+
+@pytest.mark.parametrize("extra", [{}, {"channel": 6}, {"bandwidth_hz": 1e3}])
+@pytest.mark.parametrize("more", [{}, {"rx_time": (3, 0.5)}])
+def test_a_verdicts_line_is_the_sinks(extra, more):
+    verdict = Verdict(2**40, 7, 'a "b"\\ é', 0.123456, -1e-7, True, (1.0,), -2.5e6, **extra)
+    fields = {key: value for key, value in verdict._asdict().items() if value is not None}
+    del fields["probabilities"]
+    assert verdict_line(verdict, more) == json_line(fields | more)

@@ -12,6 +12,8 @@ constexpr std::size_t reach = 4; // slots on each side that deciding on a start 
 // since most of it may belong to the burst before.
 constexpr int head_from = 128, head_to = 768;
 
+constexpr int floor_slots = 64; // over which the idle power is averaged
+
 constexpr float sure = 0.9f; // a slot this likely to be busy needs no help
 
 } // namespace
@@ -47,10 +49,16 @@ void BurstTracker::push(const float* output, const double* energies, int valid, 
     int from = d_first_window ? 0 : rule.context;
     const int to = last ? valid : rule.window - rule.context;
     d_first_window = false;
-    if (!last && rule.unknown < 0 && is_quiet(busy, slots * tokens)) {
-        // Most windows have no neighbour. Only the last token can matter to a burst after it.
-        for (; d_next < d_slots.size(); d_next++)
+    if (!last && is_quiet(busy, slots * tokens)) {
+        // Only the floor and the last token can matter to a burst after this window.
+        const bool follows_floor = rule.unknown >= 0;
+        for (; d_next < d_slots.size(); d_next++) {
             d_offset += d_slots[d_next].samples;
+            if (follows_floor)
+                note_idle(d_slots[d_next].energy, d_slots[d_next].samples);
+        }
+        for (int s = from / rule.slot; follows_floor && s < (to - rule.token) / rule.slot; s++)
+            note_idle(energies[s], rule.slot);
         d_offset += to - rule.token - from;
         from = to - rule.token;
         d_slots.clear();
@@ -95,6 +103,14 @@ bool BurstTracker::is_quiet(const float* busy, int count) const
     return !over && !d_open;
 }
 
+void BurstTracker::note_idle(double energy, int samples)
+{
+    if (!(energy > 0))
+        return;
+    const double share = d_floor_slots < floor_slots ? 1.0 / ++d_floor_slots : 1.0 / floor_slots;
+    d_floor = d_floor * (1 - share) + energy * share / samples;
+}
+
 bool BurstTracker::starts_at(std::size_t index) const
 {
     const float peak = d_slots[index].start;
@@ -135,13 +151,8 @@ void BurstTracker::decide(std::size_t index, Bursts& out)
         classes = d_unnamed.data();
     }
     if (!(slot.busy > d_rule.busy)) {
-        if (!d_open) {
-            if (slot.energy > 0) {
-                d_floor_slots = std::min(d_floor_slots + 1, 64);
-                d_floor += (slot.energy / slot.samples - d_floor) * (1.0 / d_floor_slots);
-            }
-            return;
-        }
+        if (!d_open)
+            return note_idle(slot.energy, slot.samples);
         d_idle += 1 - slot.busy / d_rule.busy;
         d_idle_energy += slot.energy;
         if (!(d_idle < d_rule.gap))

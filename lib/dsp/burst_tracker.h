@@ -62,6 +62,7 @@ private:
 
     void decide(std::size_t index, Bursts& out);
     bool is_quiet(const float* busy, int count) const;
+    void note_idle(double energy, int samples);
     bool starts_at(std::size_t index) const;
     bool holds(const Slot& slot) const;
     bool is_doubtful(const Tally& burst) const;

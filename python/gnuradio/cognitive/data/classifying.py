@@ -87,7 +87,7 @@ def classify_plan(
     window_ms: float | None,
     on_progress: Callable[[int], bool | None],
 ) -> Iterator[list[Verdict]]:
-    """on_progress: is told where each chunk starts, and ends the samples there by returning True."""
+    """on_progress: is told where each chunk starts, and returns True to end the samples there."""
     stopped = False
 
     def chunks(segment: Segment) -> Iterator[IQ]:

@@ -10,7 +10,7 @@ from ..synth.station import draw_offset
 from ..synth.units import Rng, log_uniform
 
 # Each purpose draws from its own stream of a seed, so no scene is both learnt and scored.
-TRAINING, CALIBRATION, EVALUATION, LOOKS, NEIGHBOURS, POLISH, FRAMES, STAGES = range(1, 9)
+TRAINING, CALIBRATION, EVALUATION, LOOKS, NEIGHBOURS, POLISH, FRAMES, STAGES, COARSE = range(1, 10)
 
 #: Under this SNR a burst teaches its class, which long looks build on, but is not to be reported.
 FAINTEST_DB = -7

@@ -14,7 +14,7 @@ from ..nets.preamble import TOKEN
 from ..nets.wifi_stream import OFFSETS_HZ
 from ..synth.scene import Air, Burst, drop_out, make_scene
 from ..synth.units import IQ, SAMPLE_RATE, Rng, log_uniform
-from .curriculum import FAINTEST_DB, POLISH, TRAINING, draw_air, draw_polishing_air
+from .curriculum import COARSE, FAINTEST_DB, POLISH, TRAINING, draw_air, draw_polishing_air
 from .feed import Shard
 
 #: A track's targets: class (-1 if idle), offset, holds a preamble; busy, starts and valid by slot.
@@ -103,7 +103,7 @@ def _windows(
 
 def make_shard(seed: int, index: int, count: int, window: int, stream: int = TRAINING) -> Shard:
     """Features and targets, each (count, tokens, ...). The same arguments give the same."""
-    draw = draw_polishing_air if stream == POLISH else draw_air
+    draw = draw_polishing_air if stream in (POLISH, COARSE) else draw_air
     windows = _windows(window, draw, np.random.default_rng([seed, stream, index]))
     measured, wanted = [], []
     for _ in range(count):

@@ -22,7 +22,7 @@ Floats = NDArray[np.float32]
 _PRODUCTS = ("MatMul", "Gemm")
 _SMALLEST = 10_000  # weights; a matrix with fewer is not worth it
 _WIDEST = 4096  # inputs; the covariance of more would not fit in memory
-_LEVELS = 64  # on each side of zero: processors without VNNI saturate on more than 7 bits
+LEVELS = 64  # on each side of zero: processors without VNNI saturate on more than 7 bits
 _BLOCK = 128
 
 
@@ -44,12 +44,12 @@ def round_with_feedback(weights: Floats, covariance: Floats) -> Floats:
     w, moments = torch.tensor(weights), torch.tensor(covariance).double()
     moments.diagonal().add_(0.01 * moments.diagonal().mean() + 1e-12)
     factor = torch.linalg.cholesky(moments.inverse(), upper=True).float()
-    step = w.abs().amax(0).clamp(min=1e-30) / _LEVELS
+    step = w.abs().amax(0).clamp(min=1e-30) / LEVELS
     pinned = torch.where(w.abs() == w.abs().amax(0), w, torch.nan)  # so that the grid stays
     for first in range(0, len(w), _BLOCK):
         end, errors = min(first + _BLOCK, len(w)), []
         for row in range(first, end):
-            rounded = (w[row] / step).round().clamp(-_LEVELS, _LEVELS) * step
+            rounded = (w[row] / step).round().clamp(-LEVELS, LEVELS) * step
             rounded = torch.where(pinned[row].isnan(), rounded, pinned[row])
             errors.append((w[row] - rounded) / factor[row, row])
             w[row] = rounded

@@ -18,7 +18,7 @@ from ..nets.wifi_stream import TRACK_SIZES, WifiStream, tracks_of
 from ..synth.units import IQ
 from . import export
 from .branches import branch, empty_tensor, if_given, private, tensor_info
-from .stream_int8 import quantized_layers
+from .stream_int8 import Coarse
 
 _SENDING = 0.75  # a window's neighbours are named if one is this busy for a token
 _HEARD = 0.05  # and then in each token that is this busy
@@ -74,11 +74,8 @@ class Stages(nn.Module):
         return torch.cat([p.softmax(1) for p in self.weigher(sums).split(looks.LOOK_SIZES, 1)], 1)
 
 
-def build_graph(stages: Stages, window: int, typical: Tensor) -> onnx.ModelProto:
-    """docs/models.md lists the tensors. With no weigher yet, it only gathers evidence.
-
-    typical: features (windows, FEATURES, tokens) that fix the scales of the 8-bit layers.
-    """
+def build_graph(stages: Stages, window: int, coarse: Coarse) -> onnx.ModelProto:
+    """docs/models.md lists the tensors. With no weigher yet, it only gathers evidence."""
     iq = torch.zeros(2, window, 2)
     with torch.no_grad():
         measured = measure(iq)
@@ -88,7 +85,7 @@ def build_graph(stages: Stages, window: int, typical: Tensor) -> onnx.ModelProto
     known |= {"neighbours": torch.arange(2), SUMS: evidence.sum(1)}
     shapes = {
         MEASUREMENTS: measured.shape[1:],
-        FEATURES: typical.shape[1:],
+        FEATURES: coarse.typical.shape[1:],
         "state": state.shape[1:],
         OUTPUT: unnamed.shape[1:],
         EVIDENCE: evidence.shape[1:],
@@ -107,11 +104,11 @@ def build_graph(stages: Stages, window: int, typical: Tensor) -> onnx.ModelProto
         branch("given_", [], {MEASUREMENTS: MEASUREMENTS}, shapes),
         branch("own_", [part(measure, [INPUT], "own")], {MEASUREMENTS: "own"}, shapes),
     )
-    coarse = private(quantized_layers(stages.net, typical, "coarse"), "coarse_")
+    in_8_bits = private(coarse.graph("coarse"), "coarse_")
     thinking = if_given(
         FEATURES,
         ["state"],
-        branch("int8_", [coarse], {"state": "coarse"}, shapes),
+        branch("int8_", [in_8_bits], {"state": "coarse"}, shapes),
         branch("float_", [part(stages.state, ["measured"], "fine")], {"state": "fine"}, shapes),
     )
     first = part(stages.first, ["state"], "logits", "unnamed", "neighbours")

@@ -1,7 +1,12 @@
 """The layers of `wifi-stream` in 8 bits, which a CPU runs about twice as fast."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -9,9 +14,15 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_linear_bn_eval
 
 from ..core.tensors import FEATURES
+from ..nets.preamble import TOKEN
 from ..nets.wifi_stream import Pointwise, WifiStream
-from . import export
-from .quantize import in_8_bits, round_with_feedback
+from . import export, feed, loop
+from .curriculum import COARSE
+from .examples import make_shard
+from .loss import total_loss
+from .quantize import LEVELS, in_8_bits, round_with_feedback
+
+_STRAYING = 0.02
 
 
 def _fold_norms(layers: nn.Module) -> None:
@@ -37,9 +48,9 @@ def _inputs(layers: nn.Module, features: Tensor) -> dict[nn.Module, Tensor]:
 
 
 def _reach(values: Tensor) -> Tensor:
-    """Of each channel; none is so small that a rare input would be cut off."""
-    largest = values.abs().amax(1)
-    return largest.clamp(min=largest.median() / 4)
+    """Of each channel, between its RMS and its peak. None is so small as to cut off a rarity."""
+    reach = values.pow(6).mean(1).pow(1 / 6)
+    return reach.clamp(min=reach.median() / 4)
 
 
 def _divide(makers: Sequence[nn.Module], sizes: Tensor) -> None:
@@ -71,24 +82,110 @@ def _balance(net: WifiStream, features: Tensor) -> tuple[Tensor, Tensor]:
     return before[:, None], after[:, None]
 
 
-@torch.no_grad()
-def quantized_layers(net: WifiStream, features: Tensor, output: str) -> onnx.GraphProto:
-    """A graph from FEATURES to the net's state. features: typical ones, which fix the scales."""
-    net = copy.deepcopy(net).eval()
-    _fold_norms(net.layers)
-    before, after = _balance(net, features)
-    for layer, given in _inputs(net.layers, features / before).items():
-        if isinstance(layer, Pointwise):
-            rounded = round_with_feedback(layer.weight.T.numpy(), (given @ given.T).numpy())
-            layer.weight.copy_(torch.from_numpy(rounded).T)
-    stem, spare = net.layers[0][0], -len(before) % 4  # the runtime's fastest kernel takes fours
-    stem.weight.data = nn.functional.pad(stem.weight, (0, spare))
+class Coarse(nn.Module):
+    """A trained net's layers, made ready for 8 bits: features to state, still unrounded.
 
-    def state(x: Tensor) -> Tensor:
-        return net.state(nn.functional.pad(x * (1 / before), (0, 0, 0, spare))) * after
+    typical: features (windows, FEATURES, tokens), which fix the scales.
+    """
 
-    graph = export.trace(state, {FEATURES: features[:2]}, [output], net)
-    made = {name for node in graph.node if node.op_type == "Conv" for name in node.output}
-    nodes = [node for node in graph.node if node.op_type in ("Conv", "Relu", "Add")]
-    nodes = [node for node in nodes if node.op_type == "Conv" or made.intersection(node.input)]
-    return in_8_bits(export.as_model(graph), features.numpy(), nodes).graph
+    before: Tensor
+    after: Tensor
+
+    @torch.no_grad()
+    def __init__(self, net: WifiStream, typical: Tensor) -> None:
+        super().__init__()
+        self.net, self.typical = copy.deepcopy(net).eval(), typical
+        self.net.head.requires_grad_(False)  # the float layers share it
+        _fold_norms(self.net.layers)
+        for name, sizes in zip(("before", "after"), _balance(self.net, typical), strict=True):
+            self.register_buffer(name, sizes)
+        for layer, given in _inputs(self.net.layers, typical / self.before).items():
+            if isinstance(layer, Pointwise):
+                rounded = round_with_feedback(layer.weight.T.numpy(), (given @ given.T).numpy())
+                layer.weight.copy_(torch.from_numpy(rounded).T)
+        stem = self.net.layers[0][0]
+        self._spare = -stem.in_features % 4  # the runtime's fastest kernel takes channels in fours
+        stem.weight.data = nn.functional.pad(stem.weight, (0, self._spare))
+
+    def forward(self, features: Tensor) -> Tensor:
+        scaled = nn.functional.pad(features * (1 / self.before), (0, 0, 0, self._spare))
+        return self.net.state(scaled) * self.after
+
+    @torch.no_grad()
+    def graph(self, output: str) -> onnx.GraphProto:
+        """From FEATURES to `output`, in 8 bits."""
+        graph = export.trace(self, {FEATURES: self.typical[:2]}, [output], self)
+        made = {name for node in graph.node if node.op_type == "Conv" for name in node.output}
+        nodes = [node for node in graph.node if node.op_type in ("Conv", "Relu", "Add")]
+        nodes = [node for node in nodes if node.op_type == "Conv" or made.intersection(node.input)]
+        # The last sum stays a float. A range is the mean of many batches', which clips rare peaks.
+        options = {"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05}
+        return in_8_bits(export.as_model(graph), self.typical.numpy(), nodes[:-1], **options).graph
+
+
+def _rounded_weight(weight: Tensor) -> Tensor:
+    step = weight.detach().abs().amax(tuple(range(1, weight.dim())), keepdim=True) / LEVELS + 1e-30
+    return weight + ((weight / step).round() * step - weight).detach()
+
+
+def _rounder() -> Callable[[Tensor], Tensor]:
+    """It keeps to the range of the first values that it gets, found as `Coarse.graph` finds it."""
+    grid: list[Any] = []
+
+    def rounded(values: Tensor) -> Tensor:
+        if not grid:
+            low, high = (
+                end.mean().item() for end in values.reshape(len(values) // 8, -1).aminmax(dim=1)
+            )
+            step = (high - min(low, 0)) / 255
+            grid[:] = step, round(-min(low, 0) / step)
+        return torch.fake_quantize_per_tensor_affine(values, grid[0], grid[1], 0, 255)
+
+    return rounded
+
+
+def _round_values(layers: nn.Sequential, hooks: ExitStack) -> None:
+    """Wherever the exported graph does."""
+    inner = (
+        m for name, m in layers.named_modules() if name.endswith((".mix", ".mlp", ".qkv", ".out"))
+    )
+    hidden = (m for m in layers.modules() if isinstance(m, nn.ReLU))
+    for module in (*layers[:-1], *inner, *hidden):
+        hooks.enter_context(module.register_forward_hook(lambda m, i, out, f=_rounder(): f(out)))
+    first = _rounder()
+    hooks.enter_context(layers.register_forward_pre_hook(lambda m, given: first(given[0])))
+
+
+def coarse_recipe(recipe: feed.Recipe) -> feed.Recipe:
+    return replace(recipe, steps=recipe.steps // 9 + 1, learning_rate=2e-4, steps_a_round=16)
+
+
+def fit_coarse(recipe: feed.Recipe, net: WifiStream, typical: Tensor, checkpoint: Path) -> Coarse:
+    """Wins back what rounding costs. The later stages read its logits, so they keep near net's."""
+    coarse = Coarse(net, typical).to(loop.device())
+    teacher, window = copy.deepcopy(net).eval().to(loop.device()), typical.shape[2] * TOKEN
+
+    def loss(features: Tensor, targets: Tensor) -> Tensor:
+        features = features.float().transpose(1, 2)
+        weights = {
+            name: _rounded_weight(p)
+            for name, p in coarse.named_parameters()
+            if name.endswith("weight") and p.requires_grad
+        }
+        logits = coarse.net.logits(torch.func.functional_call(coarse, weights, features))
+        with torch.no_grad():
+            wanted = teacher(features)
+        straying = nn.functional.mse_loss(logits, wanted)
+        return total_loss(logits.transpose(1, 2), targets.float()) + _STRAYING * straying
+
+    make = partial(
+        make_shard, recipe.seed, count=recipe.shard_windows, window=window, stream=COARSE
+    )
+    with ExitStack() as hooks:
+        _round_values(coarse.net.layers, hooks)
+        with torch.no_grad():
+            coarse(typical.to(loop.device()))
+        optimizers = [loop.adam(coarse.net.layers.parameters())]
+        batches = partial(feed.pooled, make, recipe)
+        loop.follow(recipe, {"stage": "int8"}, coarse, optimizers, batches, loss, checkpoint)
+    return coarse

@@ -23,6 +23,7 @@ from .look_fit import fit_looks, look_recipe
 from .neighbour_fit import fit_namer
 from .stream_export import Stages, build_graph, check_against_torch
 from .stream_fit import fit_stream
+from .stream_int8 import coarse_recipe, fit_coarse
 
 logger = logging.getLogger(__name__)
 
@@ -55,12 +56,17 @@ def train(recipe: Recipe, output: Path, checkpoint: Path) -> None:
     logger.info("Learning to name neighbours.")
     namer = fit_namer(recipe, net, shape.window, checkpoint.with_suffix(".neighbours.checkpoint"))
 
-    logger.info("Calibrating and exporting.")
+    logger.info("Learning to run in 8 bits.")
     scenes = min(max(recipe.steps // 20, 8), 1500)  # a trial run stays short
+    typical = calibrate.typical_features(recipe.seed, 8 * min(scenes // 4, 128), shape.window)
+    coarse = fit_coarse(
+        coarse_recipe(recipe), net, typical, checkpoint.with_suffix(".int8.checkpoint")
+    )
+
+    logger.info("Calibrating and exporting.")
     temperature = calibrate.fit_temperature(net, recipe.seed, 2 * scenes, shape.window)
     stages = Stages(net, temperature, namer)
-    typical = calibrate.typical_features(recipe.seed, min(2 * scenes, 1024), shape.window)
-    graph = build_graph(stages, shape.window, typical)
+    graph = build_graph(stages, shape.window, coarse)
     evidence = graph.graph.output[1].type.tensor_type.shape.dim[-1].dim_value
     contract = replace(make_contract(shape), evidence=evidence)
     iq, _ = make_scene(
@@ -90,4 +96,4 @@ def train(recipe: Recipe, output: Path, checkpoint: Path) -> None:
             "difference_from_torch": difference,
         }
         contract = replace(contract, thresholds=thresholds, provenance=provenance)
-        export.save(build_graph(stages, shape.window, typical), contract, temporary)
+        export.save(build_graph(stages, shape.window, coarse), contract, temporary)

@@ -39,7 +39,7 @@ templates:
 documentation: |-
     Plays a recording, as fast as the flowgraph takes it unless Repeat is on. Integer samples are scaled to a full scale of 1.
 
-    File: SigMF (either file of the pair, or an archive), two-channel WAV or raw IQ.
+    File: SigMF (either file of the pair, or an archive), two-channel WAV or raw IQ. The last two may come from a FIFO, or from standard input as -, but then cannot repeat.
     Sample Rate: in Hz; 0 takes the file's own. Raw IQ needs it.
     Raw Format: cf32, cf64, ci16, ci8 or cu8, for raw IQ whose extension names none.
     Repeat: play in a loop, no faster than real time, for a window to show. Each new start is tagged gap.

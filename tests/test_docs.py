@@ -63,7 +63,9 @@ def test_every_page_and_picture_has_a_link_to_it():
 
 def test_the_pages_that_the_code_names_exist():
     sources = [*(ROOT / "python").rglob("*.py"), *(ROOT / "grc").glob("*.yml")]
-    named = {name for path in sources for name in re.findall(r"docs/[a-z/-]+\.md", path.read_text())}
+    named = {
+        name for path in sources for name in re.findall(r"docs/[a-z/-]+\.md", path.read_text())
+    }
     assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 

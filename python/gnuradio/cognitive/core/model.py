@@ -35,7 +35,7 @@ from .tensors import (
 
 DEFAULT_MODEL = "wifi-stream"
 DEFAULT_DENOISER = "denoise-stream"
-RADIOLLM = "radiollm"
+RADIOLLM, SMALL_FRAMES = "radiollm", "small-frames"
 MAX_THREADS = 256
 MAX_SOURCE_SAMPLES = 1 << 27  # behind one run's windows, before they are resampled
 
@@ -83,6 +83,11 @@ def find_model(name_or_path: str | os.PathLike[str]) -> Path:
             )
         return path
     path = _PRETRAINED / f"{name}.onnx" if name in bundled_models() else Path(name).expanduser()
+    if not path.is_file() and name == SMALL_FRAMES:
+        raise ModelError(
+            f"{name} ships as weights to start from. Teach it your classes with "
+            f"`gr-cognitive train {name} --shots`, and give the file that it writes."
+        )
     if not path.is_file():
         raise ModelError(f"There is no model file or bundled model named {name!r}. {_cure()}")
     return path

@@ -25,10 +25,11 @@ from .quantize import LEVELS, in_8_bits, round_with_feedback
 _STRAYING = 0.02
 
 
-def _fold_norms(layers: nn.Module) -> None:
+def _fold_norms(layers: Any) -> None:
     for module in list(layers.modules()):
         if isinstance(module, nn.Sequential) and isinstance(norm := module[1], nn.BatchNorm2d):
-            module[0], module[1] = fuse_linear_bn_eval(module[0], norm), nn.Identity()  # type: ignore[arg-type]
+            linear: Any = module[0]
+            module[0], module[1] = fuse_linear_bn_eval(linear, norm), nn.Identity()
 
 
 def _inputs(layers: nn.Module, features: Tensor) -> dict[nn.Module, Tensor]:
@@ -58,7 +59,7 @@ def _divide(makers: Sequence[nn.Module], sizes: Tensor) -> None:
         parameter.transpose(0, -1).div_(sizes)
 
 
-def _balance(net: WifiStream, features: Tensor) -> tuple[Tensor, Tensor]:
+def _balance(net: Any, features: Tensor) -> tuple[Tensor, Tensor]:
     """Give each tensor's channels one range, as they will share one 8-bit scale.
 
     Returns what now divides the channels of the input, and of the output.
@@ -103,7 +104,7 @@ class Coarse(nn.Module):
             if isinstance(layer, Pointwise):
                 rounded = round_with_feedback(layer.weight.T.numpy(), (given @ given.T).numpy())
                 layer.weight.copy_(torch.from_numpy(rounded).T)
-        stem = self.net.layers[0][0]
+        stem = next(m for m in self.net.layers.modules() if isinstance(m, Pointwise))
         self._spare = -stem.in_features % 4  # the runtime's fastest kernel takes channels in fours
         stem.weight.data = nn.functional.pad(stem.weight, (0, self._spare))
 
@@ -150,7 +151,7 @@ def _round_values(layers: nn.Sequential, hooks: ExitStack) -> None:
         m for name, m in layers.named_modules() if name.endswith((".mix", ".mlp", ".qkv", ".out"))
     )
     hidden = (m for m in layers.modules() if isinstance(m, nn.ReLU))
-    for module in (*layers[:-1], *inner, *hidden):
+    for module in (*list(layers)[:-1], *inner, *hidden):
         hooks.enter_context(module.register_forward_hook(lambda m, i, out, f=_rounder(): f(out)))
     first = _rounder()
     hooks.enter_context(layers.register_forward_pre_hook(lambda m, given: first(given[0])))

@@ -24,7 +24,8 @@ if(COGNITIVE_SANITIZE)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow)
     add_compile_options(${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
-    add_link_options(${sanitizers})
+    # Beside GCC's shared ASan, its shared UBSan would ignore log_path, and findings go unseen.
+    add_link_options(${sanitizers} $<$<CXX_COMPILER_ID:GNU>:-static-libubsan> LINKER:--exclude-libs,ALL)
 endif()
 
 include(GNUInstallDirs)

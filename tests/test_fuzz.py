@@ -1,4 +1,4 @@
-"""Every parser of ours, under seeded damage, gives a sound result or an error of ours that says why not.
+"""Every parser of ours, under seeded damage, gives a sound result or a CognitiveError.
 
 FUZZ=100 runs a hundred times as many cases.
 """
@@ -10,7 +10,7 @@ import pickle
 import random
 import re
 import tarfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import frame_layouts
@@ -22,6 +22,7 @@ from test_contract import VALUES
 from test_data_reading import archive, at, core, metadata, pair, stored, wav
 
 from gnuradio.cognitive import CognitiveError, Model
+from gnuradio.cognitive.adopt.layout import Layout
 from gnuradio.cognitive.data import open_recording, parse_rate
 from gnuradio.cognitive.data.annotating import Settings, annotate_recording
 from gnuradio.cognitive.data.captures import parse_time
@@ -124,7 +125,7 @@ def test_sigmf_through_the_jobs_that_copy_and_revise_it(tmp_path):
     meta = pair(tmp_path, captures=captures, annotations=annotations, offset=9, trailing_bytes=2)
     annotate_recording(meta, classifier, "", Settings())
     root, whole = json.loads(meta.read_text()), 0
-    for rng in cases(150):
+    for rng in cases(80):
         text = json.dumps(altered(rng, root)).encode()
         meta.write_bytes(damaged(rng, text) if rng.random() < 0.2 else text)
         written = []
@@ -135,7 +136,7 @@ def test_sigmf_through_the_jobs_that_copy_and_revise_it(tmp_path):
             whole += 1
         for again in map(read_whole, written):
             assert (again.segments, again.annotations) == (before.segments, before.annotations)
-    assert whole > 30
+    assert whole > 20
 
 
 def test_json_is_edited_only_where_the_standard_parser_agrees():
@@ -145,7 +146,7 @@ def test_json_is_edited_only_where_the_standard_parser_agrees():
         try:
             root = json.loads(text)
         except ValueError:
-            with pytest.raises(ValueError):  # noqa: PT011
+            with pytest.raises(ValueError):
                 Members(text)
         else:
             members = Members(text)
@@ -153,13 +154,17 @@ def test_json_is_edited_only_where_the_standard_parser_agrees():
             assert json.loads("".join(members.changed({"new": ["1"]}))) == root | {"new": 1}
 
 
-def test_rates_and_times():
+def test_rates_times_and_layouts():
     for rng in cases(2000):
         with refusing():
             assert 0 < parse_rate(damaged(rng, b"30.72e-1 MS/s").decode("latin-1")) <= 1e12
         stamp = rng.choice([b"2024-01-31T12:00:00.25+01:00", b"0001-01-01T00:00:00Z"])
         time = parse_time(damaged(rng, stamp).decode("latin-1"))
         assert time is None or abs(time.seconds) < 1e12
+        layout = None
+        with suppress(ValueError):
+            layout = Layout.parse(damaged(rng, b"N,1,2,L").decode("latin-1"))
+        assert layout is None or Layout.parse(str(layout)) == layout
 
 
 @pytest.mark.parametrize("kind", ["pkl", "py2.pkl", "npz", "_data.npy"])

@@ -29,11 +29,11 @@ from gnuradio.cognitive.adopt.reading import OnnxFile
 from gnuradio.cognitive.data.frames import open_frames
 Model("modulation")
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + (300 << 20),) * 2)
+openers = {".onnx": Model, ".plain": OnnxFile, ".npz": open_frames}
 for path in map(Path, sys.argv[1:]):
-    opener = {".onnx": Model, ".plain": OnnxFile, ".npz": open_frames}.get(path.suffix, open_recording)
     began = time.process_time()
     try:
-        opener(path)
+        openers.get(path.suffix, open_recording)(path)
     except CognitiveError as error:
         print(json.dumps([path.name, [str(error), time.process_time() - began]]))
 """

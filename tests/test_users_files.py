@@ -1,9 +1,15 @@
 """Recordings as people have them give a clean one's result through the commands, or its cause."""
 
+import io
 import json
+import os
+import re
+import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import own_graphs
 import pytest
 import users_files as saved
 from comparing import kept, spans
@@ -12,6 +18,7 @@ from stream_harness import noise
 from test_data_reading import core, pair
 
 from gnuradio.cognitive.data import open_recording
+from gnuradio.cognitive.train.finetune.excerpts import cut
 
 JOBS = {
     "classify": [],
@@ -76,6 +83,37 @@ def test_a_wrong_format_is_pointed_out(tmp_path, caplog, write, wrong):
     for format in wrong:
         open_recording(path, 20e6, format)
         assert f"does not look like {format}" in caplog.text
+
+
+def test_labels_count_in_any_case_and_with_spaces(main, tmp_path, iq, clean):
+    typed = [(v.sample_start, v.sample_count, f" {v.label.upper()} ") for v in clean]
+    (path,) = saved.windows_sigmf(tmp_path, iq, typed)
+    assert re.search(r"all sources +[1-9] +100.0% +0 ", main("evaluate", path)[1])
+
+
+def test_a_name_that_the_terminal_lacks_is_escaped(main, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", out := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    graph = own_graphs.write("a.onnx", ["été", 2, 8])
+    assert main("models", "inspect", graph)[0] == 0
+    assert rb"\xe9t\xe9" in out.buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "window_ms"), [("wifi-stream", 1), ("tprime-lg", None), ("modulation", None)]
+)
+def test_noise_with_a_dc_spike_is_idle_to_each_kind_of_model(name, window_ms):
+    iq = noise(60_000) * np.float32(0.003) + np.complex64(0.04 + 0.02j)
+    assert {v.label for v in cognitive.classify(iq, 20e6, name, window_ms=window_ms)} <= {"noise"}
+
+
+def test_fine_tuning_holds_a_few_excerpts_of_a_long_recording(tmp_path, model):
+    meta = pair(tmp_path, sample_rate=20e6, annotations=[core(sample_start=0, label="x")])
+    os.truncate(meta.with_suffix(".sigmf-data"), 4 << 25)  # 268 MB as complex floats
+    tracemalloc.start()
+    found = cut(open_recording(meta), model.contract, str, (64, 64), 5, np.random.default_rng(0))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(found) == 5 and peak < 20e6
 
 
 def spoilt(iq):

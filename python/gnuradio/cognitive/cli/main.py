@@ -1,6 +1,7 @@
 """Choose a command, and turn what goes wrong into one line and an exit status."""
 
 import argparse
+import io
 import logging
 import os
 import re
@@ -86,6 +87,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     (handler := logging.StreamHandler()).addFilter(BadSamplesOnce())
     logging.basicConfig(format="%(message)s", handlers=[handler])
     logging.getLogger("gnuradio.cognitive").setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Our matrices are tiny, and BLAS threads only spin beside the real work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"  # GNU Radio logs to standard output by default

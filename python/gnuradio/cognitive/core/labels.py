@@ -21,6 +21,12 @@ def merged(label: str) -> str:
     return N_OR_AC if label in ("802.11n", "802.11ac") else label
 
 
+def spelt_as(labels: Iterable[str], label: str) -> str:
+    """The spelling among `labels`, or their n/ac, for a label typed in any case; or else itself."""
+    known = {each.casefold(): each for each in (*labels, NOISE)}
+    return known.get(label.casefold()) or known.get(merged(label.casefold()), label)
+
+
 def split_labels(labels: str | Iterable[str]) -> frozenset[str]:
     """From a list, or from one string with commas."""
     names = labels.split(",") if isinstance(labels, str) else list(labels)

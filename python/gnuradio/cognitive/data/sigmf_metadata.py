@@ -216,7 +216,7 @@ class Metadata:
                 Annotation(
                     start,
                     min(end, ends[-1]) - start,
-                    _text(entry.get(keys.LABEL_KEY)),
+                    _text(entry.get(keys.LABEL_KEY)).strip(),
                     _text(entry.get(keys.COMMENT_KEY)),
                     float(snr_db) if _is_number(snr_db) else None,
                 )

@@ -3,7 +3,8 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from tqdm import tqdm
 from ..core.classify import classify
 from ..core.contract import BURSTS
 from ..core.errors import RecordingError
-from ..core.labels import NOISE, merged
+from ..core.labels import CLASSES, N_OR_AC, NOISE, merged, spelt_as
 from ..core.model import Model
 from ..core.verdicts import Verdict
 from ..data import Recording
@@ -55,7 +56,9 @@ def score_verdicts(
 
 def score_recording(recording: Recording, model: Model, window_ms: float | None = None) -> Score:
     verdicts = classify_recording(recording, model, window_ms)
-    return score_verdicts(recording.annotations, verdicts, model, window_ms)
+    named = cache(partial(spelt_as, (*CLASSES, N_OR_AC, *model.contract.labels)))
+    truths = [replace(each, label=named(each.label)) for each in recording.annotations]
+    return score_verdicts(truths, verdicts, model, window_ms)
 
 
 def recording_files(paths: Sequence[Path]) -> list[Path]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.classify import classify
 from ...core.contract import SINGLE_LABEL
 from ...core.errors import RecordingError
-from ...core.labels import N_OR_AC, NOISE, merged
+from ...core.labels import N_OR_AC, NOISE, spelt_as
 from ...core.model import Model
 from ...data import Recording
 from ...synth.units import Rng
@@ -27,8 +27,7 @@ _EXCERPTS = 2000  # in all, which bounds the memory
 
 def _named(labels: Sequence[str], label: str) -> str:
     """The model's own spelling, if it has the class."""
-    known = {each.casefold(): each for each in (*labels, NOISE)}
-    name = known.get(label.casefold()) or known.get(merged(label.casefold()), label)
+    name = spelt_as(labels, label)
     if not name.isprintable() or name == MISSED or (name == N_OR_AC and name not in labels):
         raise RecordingError(f"{label!r} cannot be a class of this model. Change that label.")
     return name

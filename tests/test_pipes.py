@@ -146,12 +146,16 @@ def test_ctrl_c_ends_a_pipe_that_stays_open_and_keeps_what_came(tmp_path, air, j
     argv = [sys.executable, "-m", "gnuradio.cognitive.cli", *job, *RAW]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(argv, cwd=tmp_path, **streams) as child:
+        guard = threading.Timer(120, child.kill)
+        guard.daemon = True
+        guard.start()
         child.stdin.write(air * 4)  # more than the pipe holds, so the command is reading by now
         child.stdin.flush()
         if job[0] == "classify":
             assert "label" in json.loads(child.stdout.readline())
         child.send_signal(signal.SIGINT)
         child.stdout.read()
+        guard.cancel()
         assert child.wait(120) == 0
         assert (b"Classified" if job[0] == "classify" else b"Wrote") in child.stderr.read()
     if job[0] != "classify":

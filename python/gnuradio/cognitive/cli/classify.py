@@ -111,6 +111,7 @@ def _classify_radio(args: argparse.Namespace, model: Model) -> int:
 
 def run(args: argparse.Namespace) -> int:
     from ..core.model import Model
+    from ..data.pipes import is_pipe
 
     if args.file is not None and args.freq is not None and args.channel is None:
         raise CognitiveError(
@@ -118,7 +119,8 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.file is None and args.channel is not None:
         raise CognitiveError("--channel is for files. Tune a radio with --freq, and --offset.")
-    threads = args.threads or (1 if args.file is None else options.spare_threads())
+    is_live = args.file is None or is_pipe(args.file)  # threads work ahead, which delays verdicts
+    threads = args.threads or (1 if is_live else options.spare_threads())
     model = Model(args.model, threads, provider=args.provider, every_window=args.every_window)
     model.require_classifier()  # before a radio is opened
     return (_classify_radio if args.file is None else _classify_file)(args, model)

@@ -138,6 +138,18 @@ def test_level_chunks_and_threads_change_nothing(namer, rng):
         ]
 
 
+def test_half_of_a_plain_signal_is_read_and_all_of_a_changing_one(rng):
+    model, read = cognitive.Model("modulation"), []
+    stage = model.stage
+    model.stage = lambda name, *inputs: read.append(len(inputs[0])) or stage(name, *inputs)
+    first, second = (sent(name, 16_000, 4, 0.25, rng) for name in ("QPSK", "8PSK"))
+    (verdict,) = heard(model, np.tile(first, 2), rng)
+    assert (verdict.label, verdict.sample_count, sum(read)) == ("QPSK", 32_000, 18)
+    read.clear()
+    heard(model, np.append(first, second), rng)
+    assert sum(read) == 34
+
+
 def test_runs_are_joined_across_short_gaps():
     on = np.array([1, 0, 1, 1, 0, 0, 1], bool)
     assert (runs(on), runs(on, 1), runs(~on, 2)) == (

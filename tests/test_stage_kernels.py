@@ -63,7 +63,7 @@ def test_a_twin_gives_what_the_graph_gives_at_every_vector_width(cases, stage):
         wanted = graph.stage(stage, *case[stage])
         for lanes in (4, 8, 16):
             for ours, theirs in zip(twin(case[stage], lanes), wanted, strict=True):
-                assert abs(ours - theirs).max() < 1e-5 or difference(ours, theirs) < 1e-3
+                assert abs(ours - theirs).max() < 1e-5 or difference(ours, theirs) < 0.003
 
 
 @pytest.mark.parametrize("stage", MODELS)

@@ -85,13 +85,18 @@ def test_a_tiling_gives_back_what_training_expects(tiling):
     spectra = tiling.analyse(iq)
     means = np.exp(tiling.describe(spectra, 1)) - PEDESTAL
     assert means.mean((1, 2)) == pytest.approx(1, abs=0.05)
-    assert_close(tiling.synthesise(spectra, means[0] ** 0, np.ones(1)), iq)
+    cells = abs(spectra.reshape(*spectra.shape[:2], -1, tiling.bins)) ** 2 * 2 / tiling.size
+    assert_close(means[0], cells.mean((1, 3)))
+    out = np.zeros_like(iq)
+    tiling.synthesise(spectra, means[0] ** 0, np.ones(1), out)
+    assert_close(out, iq)
 
     gains, shares = rng.random(means[0].shape), rng.random(256)
     frames = np.fft.ifft(spectra * gains.repeat(tiling.bins, 1)[:, None]) * tiling.taper
     wanted = tiling.overlap_add(frames.reshape(-1, tiling.size)) * shares.repeat(32)
-    assert_close(tiling.synthesise(spectra, gains, shares), wanted)
+    tiling.synthesise(spectra, gains, shares, out)
+    assert_close(out, iq + wanted)
     with pytest.raises(ValueError, match="Pass"):
-        tiling.synthesise(spectra, gains[1:], shares)
+        tiling.synthesise(spectra, gains[1:], shares, out)
     with pytest.raises(ValueError, match="Pass"):
         tiling.analyse(iq[1:])

@@ -33,12 +33,21 @@ FOR_EACH_VECTOR_WIDTH std::size_t strongest(const float* values, std::size_t cou
         std::memcpy(&value, values + n, sizeof value);
         return value;
     };
-    std::int32_t top = bits(0);
-    for (std::size_t n = 0; n < count; ++n)
-        top = std::max(top, bits(n));
-    std::int32_t place = INT32_MAX;
-    for (std::int32_t n = 0; n < std::int32_t(count); ++n)
-        place = std::min(place, n | (bits(n) == top ? 0 : INT32_MAX));
+    constexpr std::size_t block = 64;
+    std::int32_t top = INT32_MIN;
+    std::size_t place = 0;
+    for (std::size_t at = 0; at + block <= count; at += block) {
+        std::int32_t own = INT32_MIN;
+        for (std::size_t n = 0; n < block; ++n)
+            own = std::max(own, bits(at + n));
+        place = own > top ? at : place;
+        top = std::max(top, own);
+    }
+    for (std::size_t n = count / block * block; n < count; ++n)
+        if (bits(n) > top)
+            top = bits(place = n);
+    while (bits(place) != top)
+        ++place;
     return place;
 }
 
@@ -53,13 +62,15 @@ FOR_EACH_VECTOR_WIDTH void shift(
     const sample* iq, std::size_t count, std::complex<double> first, double frequency, sample* out)
 {
     constexpr std::size_t block = 32;
-    float re[block], im[block];
-    std::complex<double> within = 1;
-    const auto step = exact_turn(frequency);
-    for (std::size_t n = 0; n < block; ++n, within = times(within, step)) {
-        re[n] = within.real();
-        im[n] = within.imag();
-    }
+    float re[block] = {1}, im[block] = {0};
+    auto within = exact_turn(frequency);
+#pragma GCC unroll 5
+    for (std::size_t done = 1; done < block; done *= 2, within = times(within, within))
+        for (std::size_t n = 0; n < done; ++n) {
+            const sample next = times(sample(re[n], im[n]), sample(within));
+            re[done + n] = next.real();
+            im[done + n] = next.imag();
+        }
     for (std::size_t at = 0; at < count; at += block, first = times(first, within)) {
         const float a = first.real(), b = first.imag(), *x = parts(iq + at);
         float* y = parts(out + at);

@@ -4,6 +4,7 @@
 #include "dsp/phasors.h"
 
 #include <cmath>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -12,15 +13,20 @@ namespace gr::cognitive::dsp {
 using floats = std::vector<float>;
 using samples = std::vector<sample>;
 
-//! Uninitialised samples.
+//! Uninitialised samples, which start on a cache line.
 class scratch
 {
 public:
-    explicit scratch(std::size_t count) : d_parts(new float[2 * count]) {}
-    operator sample*() const { return reinterpret_cast<sample*>(d_parts.get()); }
+    explicit scratch(std::size_t count) : d_bytes(new char[count * sizeof(sample) + line]) {}
+
+    operator sample*() const
+    {
+        return reinterpret_cast<sample*>(&d_bytes[-std::uintptr_t(d_bytes.get()) % line]);
+    }
 
 private:
-    std::unique_ptr<float[]> d_parts;
+    static constexpr std::size_t line = 64;
+    std::unique_ptr<char[]> d_bytes;
 };
 
 inline const float* parts(const sample* iq) { return reinterpret_cast<const float*>(iq); }

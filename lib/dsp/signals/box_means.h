@@ -5,6 +5,9 @@
 
 namespace gr::cognitive::dsp {
 
+//! Rows and bins to each side.
+using reach_list = std::vector<std::pair<std::size_t, std::size_t>>;
+
 /*! The mean of the cells within `rows_away` rows and `bins_away` bins of each cell.
  *
  * cells, out: (rows, bins), at least one of each. Bins wrap around, but none counts twice.

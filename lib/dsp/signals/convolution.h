@@ -1,177 +1,158 @@
-// Convolutions along a segment's tokens, in 16-bit integers, which multiply twice as fast as
-// floats.
+// `convolve` of nets/symbols.py, along a segment's tokens.
 #pragma once
 
-#include "carriers.h"
-#include "layers.h"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "products.h"
 
 namespace gr::cognitive::dsp {
 
-//! Each lane of x, and `weights`, holds two 16-bit numbers. Adds both products to the lane's sum.
-inline void add_products(ints<floats4>& sums, const ints<floats4>& x, std::int32_t weights)
-{
-    sums +=
-        (((x & 0xffff) ^ 0x8000) - 0x8000) * std::int16_t(weights) + (x >> 16) * (weights >> 16);
-}
-
-#ifdef __x86_64__
-[[gnu::target("avx2")]] inline void
-add_products(ints<floats8>& sums, const ints<floats8>& x, std::int32_t weights)
-{
-    sums += ints<floats8>(_mm256_madd_epi16(__m256i(x), _mm256_set1_epi32(weights)));
-}
-
-// In assembly, since GCC 12 copies the intrinsic's sums between registers at every step.
-[[gnu::target("avx512f")]] inline void
-add_products(ints<floats16>& sums, const ints<floats16>& x, std::int32_t weights)
-{
-    auto own = sums;
-    asm("vpdpwssd %2, %1, %0" : "+v"(own) : "v"(+x), "v"(_mm512_set1_epi32(weights)));
-    sums = own;
-}
-#endif
-
-//! The lanes that `add_products` has on this processor. With 4, it is slower than floats.
-inline int product_lanes()
-{
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
-        return __builtin_cpu_supports("avx512vnni") ? 16 : 8;
-#endif
-    return 4;
-}
-
-//! One value of each token.
-struct alignas(64) channel : std::array<float, segment> {
-    template <class V>
-    V get(std::size_t token) const
-    {
-        return load<V>(data() + token);
-    }
-};
-
-//! Channels in 15 bits, two in each integer, with zeros before and after each.
-class rounded_channels
-{
-public:
-    static constexpr std::size_t most = 40, margin = 16, stride = segment + margin;
-    static constexpr float largest = (1 << 14) - 1;
-
-    template <class V>
-    void set(const channel* from, std::size_t count)
-    {
-        ints<V> tops[4] = {}; // sizes rank as their bits do
-        for (std::size_t c = 0; c < count; ++c)
-            for (std::size_t t = 0; t < segment; t += 4 * lanes<V>)
-                for (int k = 0; k < 4; ++k)
-                    tops[k] =
-                        larger(tops[k], ints<V>(from[c].get<V>(t + k * lanes<V>)) & INT32_MAX);
-        const V top = V(larger(larger(tops[0], tops[1]), larger(tops[2], tops[3])));
-        float peak = 1e-20;
-        for (int lane = 0; lane < lanes<V>; ++lane)
-            peak = std::max(peak, top[lane]);
-        d_unit = peak / largest;
-
-        const float scale = largest / peak;
-        for (std::size_t c = 0; c < count; c += 2)
-            for (std::size_t t = 0; t < segment; t += lanes<V>) {
-                const auto raised = [&](const channel& own) { // positive, so a cast rounds down
-                    return __builtin_convertvector(own.get<V>(t) * scale + 32768.5f, ints<V>);
-                };
-                const ints<V> low = raised(from[c]) ^ 0x8000, high = raised(from[c + 1]) - 0x8000;
-                store(&d_pairs[margin + c / 2 * stride + t], low | high * 0x10000);
-            }
-    }
-
-    const float* pairs() const { return d_pairs + margin; } //!< as the bits of floats
-    float unit() const { return d_unit; }
-
-private:
-    alignas(64) float d_pairs[most / 2 * stride + margin] = {};
-    float d_unit = 1;
-};
-
-//! `convolve` of nets/symbols.py.
-template <std::size_t inputs, std::size_t taps, std::size_t outputs>
+template <std::size_t inputs, std::size_t taps, std::size_t outputs, std::size_t step = 1>
 class convolution
 {
 public:
     static constexpr std::size_t groups = (outputs + 3) / 4;
 
     explicit convolution(parameters& from)
+        : d_weights(from.take(outputs * taps * inputs), rounded_channels::largest)
     {
-        for (std::size_t out = 0; out < outputs; ++out) {
-            const float* own = from.take(terms);
-            float sum = 1e-20, peak = 0;
-            for (std::size_t n = 0; n < terms; ++n) {
-                sum += std::abs(own[n]);
-                peak = std::max(peak, std::abs(own[n]));
-            }
-            const float room = INT32_MAX / rounded_channels::largest - terms; // so no sum overflows
-            const float unit = d_units[out] = std::max(sum / room, peak / INT16_MAX);
-            for (std::size_t n = 0; n < terms; ++n)
-                d_pairs[out % groups][n / 2][out / groups] |=
-                    std::uint32_t(std::uint16_t(std::lrint(own[n] / unit))) << n % 2 * 16;
-        }
     }
 
-    //! take(group, token, values) gets the outputs group + k * groups, for k from 0 to 3.
+    //! take(group, token, values) gets a group's four outputs for a vector of tokens.
     template <class V, class Take>
-    void run(const rounded_channels& in, std::size_t step, Take take) const
+    void run(const rounded_channels& in, Take take) const
     {
         constexpr int across = lanes<V> == 16 ? 4 : 2; // so that the sums stay in registers
+        const float unit = in.unit();
         for (std::size_t first = 0; first < segment; first += across * lanes<V>)
             for (std::size_t group = 0; group < groups; ++group) {
                 ints<V> sums[across][4] = {};
-                const auto* weights = d_pairs[group];
-                for (std::size_t tap = 0; tap < taps; ++tap) {
-                    const float* x = in.pairs() + first + tap * step - taps / 2 * step;
-                    for (std::size_t pair = 0; pair < inputs / 2; ++pair, ++weights)
-#pragma GCC unroll 4
-                        for (int n = 0; n < across; ++n) {
-                            const auto both = load<ints<V>>(x + pair * in.stride + n * lanes<V>);
-#pragma GCC unroll 4
-                            for (int k = 0; k < 4; ++k)
-                                add_products(sums[n][k], both, (*weights)[k]);
-                        }
-                }
-                float units[4];
-                for (int k = 0; k < 4; ++k)
-                    units[k] = d_units[group + k * groups] * in.unit();
+                const float* const x = in.pairs() + first - taps / 2 * step;
+                for (std::size_t tap = 0; tap < taps; ++tap)
+                    d_weights.add(group, tap, x + tap * step, in.stride, sums);
 #pragma GCC unroll 4
                 for (int n = 0; n < across; ++n) {
                     V values[4];
 #pragma GCC unroll 4
                     for (int k = 0; k < 4; ++k)
-                        values[k] = __builtin_convertvector(sums[n][k], V) * units[k];
+                        values[k] = d_weights.template value<V>(sums[n][k], group, k, unit);
                     take(group, first + n * lanes<V>, values);
                 }
             }
     }
 
-    //! Sets, or adds to, 4 * groups channels.
+    //! Sets, or adds to, 4 * groups channels, and returns their largest size.
     template <class V, bool add = false>
-    void write(const rounded_channels& in, channel* out) const
+    float write(const rounded_channels& in, channel* out) const
     {
-        run<V>(in, 1, [out](std::size_t group, std::size_t token, const V* values) {
+        peak_meter<V> meter;
+        run<V>(in, [out, &meter](std::size_t group, std::size_t token, const V* values) {
 #pragma GCC unroll 4
             for (int k = 0; k < 4; ++k) {
-                float* own = &out[group + k * groups][token];
-                store(own, add ? load<V>(own) + values[k] : values[k]);
+                float* const own = &out[group + k * groups][token];
+                const V value = add ? load<V>(own) + values[k] : values[k];
+                store(own, value);
+                meter.see(value);
             }
         });
+        return meter.peak();
     }
 
 private:
-    static constexpr std::size_t terms = taps * inputs;
-    static_assert(inputs % 2 == 0 && inputs <= rounded_channels::most);
+    rounded_weights<inputs, taps, outputs> d_weights;
+};
 
-    std::uint32_t d_pairs[groups][terms / 2][4] = {};
-    float d_units[4 * groups] = {};
+//! Three taps by Winograd's F(2, 3): two tokens `step` apart share four products, not six.
+template <std::size_t inputs, std::size_t outputs, int step>
+class paired_convolution
+{
+public:
+    explicit paired_convolution(parameters& from)
+        : d_weights(combined(from).data(), 2 * rounded_channels::largest)
+    {
+    }
+
+    //! As convolution's.
+    template <class V, class Take>
+    void run(const rounded_channels& in, Take take) const
+    {
+        static_assert(lanes<V> % step == 0);
+        constexpr std::size_t across = 2, stride = across * lanes<V>;
+        constexpr auto all = std::make_integer_sequence<int, lanes<V>>();
+        const float unit = in.unit();
+        alignas(64) float x[4][inputs / 2 * stride];
+        for (std::size_t first = 0; first < segment; first += 2 * stride) {
+            for (std::size_t at = 0; at < inputs / 2 * stride; at += lanes<V>) {
+                const float* own = in.pairs() + at / stride * in.stride + first + at % stride * 2;
+                const auto [a, b] = parted<V>(own - step, all);
+                const auto [c, d] = parted<V>(own + step, all);
+                using shorts [[gnu::vector_size(sizeof(V))]] = std::int16_t;
+                store(x[0] + at, shorts(a) - shorts(c));
+                store(x[1] + at, shorts(b) + shorts(c));
+                store(x[2] + at, shorts(c) - shorts(b));
+                store(x[3] + at, shorts(d) - shorts(b));
+            }
+            for (std::size_t group = 0; group < d_weights.groups; ++group) {
+                ints<V> early[across][4] = {}, late[across][4] = {};
+                d_weights.add(group, 1, x[1], stride, early);
+                d_weights.add(group, 2, x[2], stride, late);
+#pragma GCC unroll 8
+                for (std::size_t n = 0; n < 4 * across; ++n) {
+                    const auto one = early[n / 4][n % 4], other = late[n / 4][n % 4];
+                    early[n / 4][n % 4] = one + other;
+                    late[n / 4][n % 4] = one - other;
+                }
+                d_weights.add(group, 0, x[0], stride, early);
+                d_weights.add(group, 3, x[3], stride, late);
+#pragma GCC unroll 4
+                for (std::size_t n = 0; n < 2 * across; ++n) {
+                    V values[4];
+#pragma GCC unroll 4
+                    for (int k = 0; k < 4; ++k) {
+                        const auto &a = early[n / 2][k], &b = late[n / 2][k];
+                        const auto sum = n % 2 ? merged<lanes<V>>(a, b, all) : merged<0>(a, b, all);
+                        values[k] = d_weights.template value<V>(sum, group, k, unit);
+                    }
+                    take(group, first + n * lanes<V>, values);
+                }
+            }
+        }
+    }
+
+private:
+    static floats combined(parameters& from)
+    {
+        floats all(outputs * 4 * inputs);
+        for (float* to = all.data(); to < all.data() + all.size(); to += 4 * inputs) {
+            const float *a = from.take(3 * inputs), *b = a + inputs, *c = b + inputs;
+            for (std::size_t n = 0; n < inputs; ++n) {
+                to[n] = a[n];
+                to[inputs + n] = (a[n] + b[n] + c[n]) / 2;
+                to[2 * inputs + n] = (a[n] - b[n] + c[n]) / 2;
+                to[3 * inputs + n] = c[n];
+            }
+        }
+        return all;
+    }
+
+    // Of two vectors of tokens, the earlier and the later of each two.
+    template <class V, int... i>
+    static auto parted(const float* x, std::integer_sequence<int, i...>)
+    {
+        const V a = load<V>(x), b = load<V>(x + lanes<V>);
+        return std::array{ints<V>(pick<(i + i / step * step)...>(a, b)),
+                          ints<V>(pick<(i + i / step * step + step)...>(a, b))};
+    }
+
+    // The reverse, for the vector of tokens from this one on.
+    template <int from, class I, int... i>
+    static I merged(const I& early, const I& late, std::integer_sequence<int, i...>)
+    {
+        constexpr auto place = [](int t) {
+            return t / step % 2 * lanes<I> + t / (2 * step) * step + t % step;
+        };
+        return pick<place(from + i)...>(early, late);
+    }
+
+    rounded_weights<inputs, 4, outputs> d_weights;
 };
 
 } // namespace gr::cognitive::dsp

@@ -51,10 +51,9 @@ class lane_fft
 {
 public:
     explicit lane_fft(std::size_t size)
-        : d_size(size), d_roots(size), d_room((2 * size + gap + 1) * lanes<V>)
+        : d_size(size), d_roots(size), d_room((2 * size + gap) * lanes<V>)
     {
-        const auto address = reinterpret_cast<std::uintptr_t>(parts(d_room));
-        values = reinterpret_cast<Complex<V>*>(address + -address % sizeof(V));
+        values = reinterpret_cast<Complex<V>*>(parts(d_room));
         d_spare = values + size + gap;
         shift(samples(size, 1).data(), size, 1, -1.0 / size, d_roots);
     }

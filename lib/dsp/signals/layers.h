@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arrays.h"
-#include "dsp/lanes.h"
+#include "vector_math.h"
 
 #include <algorithm>
 #include <stdexcept>
@@ -30,44 +30,6 @@ private:
     const float* d_next;
     std::size_t d_left;
 };
-
-template <class V>
-using ints = decltype(V{} < V{});
-
-template <class T>
-T larger(const T& a, const T& b)
-{
-    return a > b ? a : b;
-}
-
-template <class T>
-T clamped(const T& x, float low, float high)
-{
-    const T raised = larger(x, T{} + low);
-    return raised < high ? raised : T{} + high;
-}
-
-template <class V>
-float total(const V& values)
-{
-    float sum = 0;
-    for (int lane = 0; lane < lanes<V>; ++lane)
-        sum += values[lane];
-    return sum;
-}
-
-//! Within 1e-5 of its value, for powers from -80 to 80.
-template <class V>
-V exponential(const V& power)
-{
-    const V twos = clamped(power, -80, 80) * 1.44269504f;
-    const auto exponent = __builtin_convertvector(twos + 127.5f, ints<V>);
-    const V x = (twos - __builtin_convertvector(exponent - 127, V)) * 0.69314718f;
-    V series = x * (1.f / 720);
-    for (const float term : {1.f / 120, 1.f / 24, 1.f / 6, 1.f / 2, 1.f})
-        series = (series + term) * x;
-    return (series + 1) * V(exponent << 23);
-}
 
 inline float sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
 

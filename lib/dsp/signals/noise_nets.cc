@@ -1,11 +1,13 @@
 #include "noise_nets.h"
 
+#include "tiling.h"
+
 #include <numeric>
 
 namespace gr::cognitive::dsp {
 namespace {
 
-constexpr float always_kept = 8, pedestal = 0.1;
+constexpr float always_kept = 8;
 
 template <std::size_t count>
 std::array<float, count> silu(std::array<float, count> values)
@@ -51,23 +53,33 @@ template <class V>
 void shrinker::cell_gains::run(const tiles& own, std::size_t times, float* tales) const
 {
     const std::size_t count = own.rows * own.cells, each = times / own.rows;
-    const scratch room(told * count / 2);
+    const std::size_t strip = std::gcd(count, std::lcm(own.cells, 256)); // whole rows and vectors
+    const scratch room(told * strip / 2);
     float* const kept = parts(room);
-    for (std::size_t at = 0; at < count; at += lanes<V>) {
-        V logs[means];
-        for (std::size_t n = 0; n < means; ++n)
-            logs[n] = load<V>(own.logs + n * count + at);
-        auto wide = rectified(first(logs));
-        for (V& value : wide)
-            value += value;
-        const auto hidden = rectified(second(wide.data()));
-        const V least = 1 - always_kept / (exponential(logs[0]) + (1 - pedestal));
-        store(own.gains + at, larger(1 / (1 + exponential(-2 * gain(hidden.data())[0])), least));
+    for (std::size_t start = 0; start < count; start += strip) {
+        for (std::size_t at = start; at < start + strip; at += lanes<V>) {
+            V logs[means];
+            for (std::size_t n = 0; n < means; ++n)
+                logs[n] = load<V>(own.logs + n * count + at);
+            auto wide = rectified(first(logs));
+            for (V& value : wide)
+                value += value;
+            const auto hidden = rectified(second(wide.data()));
+            const V least = 1 - always_kept / (exponential(logs[0]) + (1 - pedestal));
+            store(own.gains + at,
+                  larger(1 / (1 + exponential(-2 * gain(hidden.data())[0])), least));
+            for (std::size_t n = 0; n < told; ++n)
+                store(kept + n * strip + at - start, hidden[n]);
+        }
         for (std::size_t n = 0; n < told; ++n)
-            store(kept + n * count + at, hidden[n]);
+            for (std::size_t at = 0; at < strip; at += own.cells) {
+                const float* row = kept + n * strip + at;
+                std::fill_n(tales + n * times + (start + at) / own.cells * each, each,
+                            std::accumulate(row, row + own.cells, 1.f));
+            }
     }
-    for (const float* row = kept; row < kept + told * count; row += own.cells)
-        tales = std::fill_n(tales, each, std::log(std::accumulate(row, row + own.cells, 1.f)));
+    for (std::size_t at = 0; at < told * times; at += lanes<V>)
+        store(tales + at, logarithm(load<V>(tales + at)));
 }
 
 template <class V>

@@ -44,9 +44,8 @@ template <class V>
 float remodulator::rebuild(trunk_state& now, float* out) const
 {
     channel *const shaped = now.state, *const near = now.gated + narrow, time;
-    now.rounded.set<V>(now.state, width);
-    d_decide_and_near.write<V>(now.rounded, now.gated);
-    now.rounded.set<V>(now.gated, narrow);
+    now.rounded.set<V>(now.state, width, now.peak);
+    now.rounded.set<V>(now.gated, narrow, d_decide_and_near.write<V>(now.rounded, now.gated));
     d_pulses.write<V>(now.rounded, shaped);
     for (int t = 0; t < int(segment); ++t)
         time[t] = t * (2.f / (segment - 1)) - 1;

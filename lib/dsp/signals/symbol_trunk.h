@@ -4,6 +4,8 @@
 #include "convolution.h"
 #include "symbols.h"
 
+#include <tuple>
+
 namespace gr::cognitive::dsp {
 
 constexpr std::size_t token_values = 2 * symbol_reader::token, summary_size = 64, gates = 32;
@@ -13,6 +15,7 @@ struct trunk_state {
     channel tokens[token_values], state[rounded_channels::most], gated[gates];
     channel real; //!< 1, or 0 for padding
     float share;  //!< of each real token in a mean
+    float peak;   //!< of the state
     rounded_channels rounded;
     std::array<float, summary_size> summary;
 };
@@ -22,7 +25,7 @@ class symbol_trunk
 {
 public:
     explicit symbol_trunk(parameters& from)
-        : d_embed(from), d_learn(from), d_blocks{block(from, steps)...}
+        : d_embed(from), d_learn(from), d_blocks{block<steps>(from)...}
     {
     }
 
@@ -38,17 +41,21 @@ public:
             count += now.real[t] = now.tokens[0][t] != 0;
         now.share = 1 / std::max(count, 1.f);
 
-        now.rounded.set<V>(now.tokens, token_values);
-        d_embed.template write<V>(now.rounded, now.state);
+        peak_meter<V> meter;
+        for (std::size_t at = 0; at < segment * token_values; at += lanes<V>)
+            meter.see(load<V>(tokens + at));
+        now.rounded.set<V>(now.tokens, token_values, meter.peak());
+        now.peak = d_embed.template write<V>(now.rounded, now.state);
         now.summary = d_learn(facts);
-        for (const block& each : d_blocks)
-            each.template run<V>(with_state || &each != &d_blocks.back(), now);
+        std::size_t left = sizeof...(steps);
+        (std::get<block<steps>>(d_blocks).template run<V>(--left || with_state, now), ...);
     }
 
 private:
+    template <std::size_t step>
     struct block {
-        block(parameters& from, std::size_t step)
-            : step(step), mix(from), steer(from), out(from), widen(from), narrow(from)
+        explicit block(parameters& from)
+            : mix(from), steer(from), out(from), widen(from), narrow(from)
         {
         }
 
@@ -57,14 +64,16 @@ private:
         {
             const auto bias = steer(now.summary.data());
             V sums[gates] = {};
-            now.rounded.set<V>(now.state, width);
-            mix.template run<V>(now.rounded, step, [&](auto group, auto token, const V* mixed) {
+            peak_meter<V> meter;
+            now.rounded.set<V>(now.state, width, now.peak);
+            mix.template run<V>(now.rounded, [&](auto group, auto token, const V* mixed) {
 #pragma GCC unroll 2
                 for (int k = 0; k < 2; ++k) {
                     const std::size_t c = group + k * gates / 2;
                     const V gate = clamped(mixed[2 + k] + bias[gates + c], 0, 3);
                     const V gated = (mixed[k] + bias[c]) * gate;
                     store(&now.gated[c][token], gated);
+                    meter.see(gated);
                     sums[c] += gated * now.real.get<V>(token);
                 }
             });
@@ -77,13 +86,15 @@ private:
             for (std::size_t n = 0; n < summary_size; ++n)
                 now.summary[n] += change[n];
             if (with_state) {
-                now.rounded.set<V>(now.gated, gates);
-                out.template write<V, true>(now.rounded, now.state);
+                now.rounded.set<V>(now.gated, gates, meter.peak());
+                now.peak = out.template write<V, true>(now.rounded, now.state);
             }
         }
 
-        std::size_t step;
-        convolution<width, 3, 2 * gates> mix;
+        std::conditional_t<4 % step == 0,
+                           paired_convolution<width, 2 * gates, step>,
+                           convolution<width, 3, 2 * gates, step>>
+            mix;
         dense<summary_size, 2 * gates> steer;
         convolution<gates, 1, width> out;
         dense<gates + summary_size, 2 * summary_size> widen;
@@ -92,7 +103,7 @@ private:
 
     convolution<token_values, 7, width> d_embed;
     dense<symbol_reader::facts, summary_size> d_learn;
-    std::array<block, sizeof...(steps)> d_blocks;
+    std::tuple<block<steps>...> d_blocks;
 };
 
 } // namespace gr::cognitive::dsp

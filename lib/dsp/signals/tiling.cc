@@ -1,7 +1,7 @@
 #include "tiling.h"
 
-#include "dsp/simd.h"
 #include "fft.h"
+#include "vector_math.h"
 
 #include <algorithm>
 
@@ -31,7 +31,7 @@ FOR_EACH_VECTOR_WIDTH void measure_cells(
     const tiling& shape, const sample* spectra, std::size_t rows, float scale, float* cells)
 {
     const std::size_t count = shape.size / shape.bins;
-    std::fill_n(cells, rows * count, 0.f);
+    std::fill_n(cells, rows * count, pedestal);
     for (std::size_t row = 0; row < rows; ++row, cells += count)
         for (std::size_t frame = 0; frame < shape.frames; ++frame, spectra += shape.size)
             shape.bins == 1 ? add_powers<2>(parts(spectra), count, scale, cells)
@@ -49,17 +49,16 @@ FOR_EACH_VECTOR_WIDTH void weigh_cells(
                             : weigh<4>(parts(spectra), count, gains, parts(out));
 }
 
-// frames: (count, 2 * hop) floats. out: (count, hop).
+// frames: (count, 2 * hop) floats, which follow one more. out: (count, hop).
 FOR_EACH_VECTOR_WIDTH void overlap_add(const float* frames,
                                        std::size_t count,
                                        std::size_t hop,
                                        const float* taper,
                                        float* __restrict out)
 {
-    const float* before = frames + (count - 1) * 2 * hop;
-    for (std::size_t f = 0; f < count; ++f, before = frames, frames += 2 * hop, out += hop)
+    for (std::size_t f = 0; f < count; ++f, frames += 2 * hop, out += hop)
         for (std::size_t n = 0; n < hop; ++n)
-            out[n] = frames[n] * taper[n] + before[hop + n] * taper[hop + n];
+            out[n] = frames[n] * taper[n] + (frames - hop)[n] * taper[hop + n];
 }
 
 FOR_EACH_VECTOR_WIDTH void share_out(
@@ -67,7 +66,20 @@ FOR_EACH_VECTOR_WIDTH void share_out(
 {
     for (std::size_t span = 0; span < spans; ++span, x += each, out += each)
         for (std::size_t n = 0; n < each; ++n)
-            out[n] = x[n] * shares[span];
+            out[n] += x[n] * shares[span];
+}
+
+void take_logs(float* values, std::size_t count)
+{
+    const auto all = [&](auto* v) {
+        using V = vector_of<decltype(v)>;
+        std::size_t n = 0;
+        for (; n + lanes<V> <= count; n += lanes<V>)
+            store(values + n, logarithm(load<V>(values + n)));
+        for (; n < count; ++n)
+            values[n] = std::log(values[n]);
+    };
+    with_widest(all, 16);
 }
 
 } // namespace
@@ -80,9 +92,20 @@ void tiling::analyse(const sample* iq, std::size_t rows, sample* spectra) const
     fft_rows(padded, rows * frames, size / 2, size, sine_taper(size).data(), spectra);
 }
 
-void tiling::measure(const sample* spectra, std::size_t rows, double noise, float* cells) const
+void tiling::describe(const sample* spectra,
+                      std::size_t rows,
+                      double noise,
+                      const reach_list& reaches,
+                      float* logs) const
 {
-    measure_cells(*this, spectra, rows, 2 / (size * frames * bins * noise), cells);
+    const std::size_t count = rows * size / bins;
+    const scratch cells(count / 2);
+    measure_cells(*this, spectra, rows, 2 / (size * frames * bins * noise), parts(cells));
+    for (const auto& [rows_away, bins_away] : reaches) {
+        box_means(parts(cells), rows, size / bins, rows_away, bins_away, logs);
+        take_logs(logs, count);
+        logs += count;
+    }
 }
 
 void tiling::synthesise(const sample* spectra,
@@ -93,13 +116,26 @@ void tiling::synthesise(const sample* spectra,
                         sample* iq) const
 {
     const std::size_t count = rows * row(), edge = size / 4;
-    const scratch weighed(2 * count), joined(count + edge);
-    weigh_cells(*this, spectra, rows, gains, weighed);
-    fft_rows(weighed, rows * frames, size, size, nullptr, weighed, direction::inverse);
-    floats taper;
-    for (const float weight : sine_taper(size))
-        taper.insert(taper.end(), 2, weight / size);
-    overlap_add(parts(weighed), rows * frames, size, taper.data(), parts(joined));
+    const std::size_t hop = size / 2, most = std::max<std::size_t>(8192 / size, 16); // in the cache
+    const std::size_t strip = (most + frames - 1) / frames;
+    const scratch room(hop + strip * frames * size), joined(count + edge);
+    sample* const weighed = room + hop;
+    floats taper(2 * size);
+    const floats once = sine_taper(size);
+    for (std::size_t n = 0; n < size; ++n)
+        taper[2 * n] = taper[2 * n + 1] = once[n] / size;
+    std::fill_n(+room, hop, 0);
+    for (std::size_t first = 0; first < rows; first += strip) {
+        const std::size_t some = std::min(strip, rows - first);
+        weigh_cells(*this, spectra + first * frames * size, some, gains + first * size / bins,
+                    weighed);
+        fft_rows(weighed, some * frames, size, size, nullptr, weighed, direction::inverse);
+        overlap_add(parts(weighed), some * frames, size, taper.data(),
+                    parts(joined + first * row()));
+        std::copy_n(room + some * frames * size, hop, +room);
+    }
+    for (std::size_t n = 0; n < size; ++n) // the last frame wraps around
+        parts(joined)[n] += parts(room)[n] * taper[size + n];
     std::copy_n(+joined, edge, joined + count);
     share_out(parts(joined + edge), shares, spans, 2 * count / spans, parts(iq));
 }

@@ -1,9 +1,11 @@
 // A spectrogram that can be turned back into samples.
 #pragma once
 
-#include "arrays.h"
+#include "box_means.h"
 
 namespace gr::cognitive::dsp {
+
+constexpr float pedestal = 0.1;
 
 //! Frames overlap by half and wrap around. A cell is `frames` by `bins`, with one gain.
 struct tiling {
@@ -16,10 +18,15 @@ struct tiling {
     //! iq: `rows` times row(). spectra: (rows, frames, size).
     void analyse(const sample* iq, std::size_t rows, sample* spectra) const;
 
-    //! cells: (rows, size / bins), each its mean power over the noise.
-    void measure(const sample* spectra, std::size_t rows, double noise, float* cells) const;
+    //! logs: (reaches, rows, size / bins), of the local means of power over noise, plus `pedestal`.
+    void describe(const sample* spectra,
+                  std::size_t rows,
+                  double noise,
+                  const reach_list& reaches,
+                  float* logs) const;
 
-    //! gains: one for each cell. shares: a further one for each of `spans` equal parts of `iq`.
+    //! Adds to `iq`. gains: one for each cell. shares: a further one for each of `spans` equal
+    //! parts.
     void synthesise(const sample* spectra,
                     std::size_t rows,
                     const float* gains,

@@ -14,6 +14,18 @@ template <class T>
 using array = pybind11::array_t<T, pybind11::array::c_style | pybind11::array::forcecast>;
 using iq_array = array<dsp::sample>;
 
+//! Uninitialised. Unlike NumPy's, it starts on a cache line, which no vector then straddles.
+template <class T>
+array<T> aligned(std::initializer_list<std::size_t> shape)
+{
+    std::size_t bytes = sizeof(T);
+    for (const std::size_t size : shape)
+        bytes *= size;
+    array<std::uint8_t> room(bytes + 64);
+    const auto* first = room.data() + -std::uintptr_t(room.data()) % 64;
+    return array<T>(std::vector(shape), reinterpret_cast<const T*>(first), room);
+}
+
 inline void require(bool holds, const char* cure)
 {
     if (!holds)

@@ -12,8 +12,6 @@ using namespace bindings;
 
 namespace {
 
-using reach_list = std::vector<std::pair<std::size_t, std::size_t>>;
-
 iq_array interpolate(const iq_array& iq,
                      const array<double>& positions,
                      const array<float>& bank,
@@ -30,7 +28,7 @@ iq_array interpolate(const iq_array& iq,
     return out;
 }
 
-array<float> box_means(const array<float>& cells, const reach_list& reaches)
+array<float> box_means(const array<float>& cells, const dsp::reach_list& reaches)
 {
     require(cells.ndim() == 2 && cells.size(), "Pass cells as (rows, bins), with at least one.");
     const std::size_t rows = cells.shape(0), bins = cells.shape(1);
@@ -95,34 +93,35 @@ iq_array analyse(const dsp::tiling& tiling, const iq_array& iq)
 {
     require(length(iq) % tiling.row() == 0, "Pass a whole number of rows of samples.");
     const std::size_t rows = iq.size() / tiling.row();
-    iq_array spectra({rows, tiling.frames, tiling.size});
+    auto spectra = aligned<dsp::sample>({rows, tiling.frames, tiling.size});
     released([&] { tiling.analyse(iq.data(), rows, spectra.mutable_data()); });
     return spectra;
 }
 
-array<float> measure(const dsp::tiling& tiling, const iq_array& spectra, double noise)
+array<float> describe(const dsp::tiling& tiling,
+                      const iq_array& spectra,
+                      double noise,
+                      const dsp::reach_list& reaches)
 {
     const std::size_t rows = rows_of(tiling, spectra);
-    array<float> cells({rows, tiling.size / tiling.bins});
-    released([&] { tiling.measure(spectra.data(), rows, noise, cells.mutable_data()); });
-    return cells;
+    auto logs = aligned<float>({reaches.size(), rows, tiling.size / tiling.bins});
+    released([&] { tiling.describe(spectra.data(), rows, noise, reaches, logs.mutable_data()); });
+    return logs;
 }
 
-iq_array synthesise(const dsp::tiling& tiling,
-                    const iq_array& spectra,
-                    const array<float>& gains,
-                    const array<float>& shares)
+void synthesise(const dsp::tiling& tiling,
+                const iq_array& spectra,
+                const array<float>& gains,
+                const array<float>& shares,
+                iq_array& onto)
 {
     const std::size_t rows = rows_of(tiling, spectra), count = rows * tiling.row();
     require(std::size_t(gains.size()) == rows * tiling.size / tiling.bins &&
-                count % length(shares) == 0,
+                count % length(shares) == 0 && length(onto) == count,
             "Pass a gain for each cell, and shares that divide the samples evenly.");
-    iq_array iq(count);
-    released([&] {
-        tiling.synthesise(spectra.data(), rows, gains.data(), shares.data(), shares.size(),
-                          iq.mutable_data());
+    released([&, iq = onto.mutable_data()] {
+        tiling.synthesise(spectra.data(), rows, gains.data(), shares.data(), shares.size(), iq);
     });
-    return iq;
 }
 
 const registration registered([](py::module_& module) {
@@ -138,11 +137,12 @@ const registration registered([](py::module_& module) {
         "The least length from this one up that `fft` takes.");
     module.def("spectrogram", &spectrogram, "iq"_a, "size"_a, "dc"_a,
                "Powers (rows, size) under a Hann taper. White noise reads as its power.");
+    module.attr("PEDESTAL") = dsp::pedestal;
     py::class_<dsp::tiling>(module, "Tiling", "See core.tilings.")
         .def(py::init(&make_tiling), "size"_a, "frames"_a, "bins"_a)
         .def("analyse", &analyse, "iq"_a)
-        .def("measure", &measure, "spectra"_a, "noise"_a)
-        .def("synthesise", &synthesise, "spectra"_a, "gains"_a, "shares"_a);
+        .def("describe", &describe, "spectra"_a, "noise"_a, "reaches"_a)
+        .def("synthesise", &synthesise, "spectra"_a, "gains"_a, "shares"_a, "onto"_a.noconvert());
 });
 
 } // namespace

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .frontend import IQ, complex_samples
+from .heap import keep_freed_memory
 from .masks import Mask
 from .model import DEFAULT_DENOISER, Model
 from .native import dsp
@@ -51,6 +52,7 @@ class Denoiser:
         remove_tones: bool = False,
     ) -> None:
         model.require_denoiser()
+        keep_freed_memory()
         self.model = model
         self.fill_zeros = fill_zeros
         self.remove_impulses = remove_impulses

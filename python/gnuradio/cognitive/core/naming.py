@@ -127,9 +127,8 @@ def _read_part(model: Model, iq: IQ, span: tuple[int, int], stretch: Stretch) ->
     return _read(model, iq, span, stretch, True) if _read(model, iq, excerpt, stretch) else []
 
 
-def _name_stretch(model: Model, iq: IQ, stretch: Stretch) -> list[Named]:
-    """A part that is in doubt leans to what the whole stretch seems to be."""
-    parts = [each for span in stretch.parts() for each in _read_part(model, iq, span, stretch)]
+def _named(model: Model, parts: list[Named]) -> list[Named]:
+    """Those of one stretch. A part that is in doubt leans to what the whole seems to be."""
     if not parts:
         return []
     logs = np.log(np.array([part.probabilities for part in parts]) + np.float32(1e-9))
@@ -143,13 +142,19 @@ def _name_stretch(model: Model, iq: IQ, stretch: Stretch) -> list[Named]:
     ]
 
 
-def name_band(model: Model, iq: IQ, stretches: list[Stretch]) -> list[Named]:
-    """stretches: those of one band, in order."""
-    found: list[Named] = []
-    for each in (each for stretch in stretches for each in _name_stretch(model, iq, stretch)):
-        if each.end > each.start:
+def name_stretches(model: Model, iq: IQ, stretches: list[Stretch]) -> list[Named]:
+    """stretches: band by band, and in order within each."""
+    jobs = [(stretch, span) for stretch in stretches for span in stretch.parts()]
+    read: dict[Stretch, list[Named]] = {stretch: [] for stretch in stretches}
+    results = model.map(lambda job: _read_part(model, iq, job[1], job[0]), jobs)
+    for (stretch, _), parts in zip(jobs, results, strict=True):
+        read[stretch] += parts
+    bands: dict[tuple[float, float] | None, list[Named]] = {}
+    for stretch, parts in read.items():
+        found = bands.setdefault(stretch.within, [])
+        for each in (each for each in _named(model, parts) if each.end > each.start):
             found.append(found.pop().joined(each) if found and found[-1].leads_to(each) else each)
-    return found
+    return [each for found in bands.values() for each in found]
 
 
 def without_echoes(found: list[Named]) -> list[Named]:

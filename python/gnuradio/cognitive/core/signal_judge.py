@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .frontend import IQ
+from .heap import keep_freed_memory
 from .lobes import ROW
 from .model import Model
-from .naming import Named, name_band, without_echoes
+from .naming import Named, name_stretches, without_echoes
 from .native import dsp
 from .stretches import Stretch, find_stretches, runs
 from .verdicts import Findings, Judge, Verdict
@@ -46,6 +45,7 @@ class SignalJudge(Judge):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model, model.contract.labels)
+        keep_freed_memory()
 
     def restart(self, offset: int, ratio: tuple[int, int] = (1, 1)) -> None:
         super().restart(offset, ratio)
@@ -86,9 +86,7 @@ class SignalJudge(Judge):
         ]
         cut = self._filled if last else _best_cut(stretches, self._filled)
         before = [replace(each, end=min(each.end, cut)) for each in stretches if each.start < cut]
-        bands = [list(same) for _, same in groupby(before, lambda each: each.within)]
-        named = self.model.map(partial(name_band, self.model, iq[0]), bands)
-        kept = without_echoes([each for some in named for each in some])
+        kept = without_echoes(name_stretches(self.model, iq[0], before))
         found = [
             (
                 replace(

@@ -17,7 +17,7 @@ from .contract import FLOOR, GAINS, SYMBOLS
 from .floor import SHORTEST, is_in_sight, measure_floor
 from .frontend import IQ
 from .symbols import Symbols
-from .tilings import TILINGS, Tiling, whole_rows
+from .tilings import TILINGS, whole_rows
 
 #: Runs the network of this name on these inputs.
 Stage = Callable[..., Sequence[Floats]]
@@ -57,17 +57,18 @@ def rebuild(spectrum: Spectrum, noise: float, stage: Stage) -> IQ | None:
     return symbols.restore(tokens)
 
 
-def above_floor(iq: IQ, noise: float, stage: Stage) -> IQ:
+def correction(iq: IQ, noise: float, stage: Stage) -> IQ:
+    """What to add, so that only what stands above the floor is left."""
     padded = whole_rows(iq)
     spectra = [tiling.analyse(padded) for tiling in TILINGS]
     means = [
         tiling.describe(each, noise)[None] for tiling, each in zip(TILINGS, spectra, strict=True)
     ]
     *gains, blend = (part[0] for part in stage(GAINS, *means))
-    kept, *others = map(Tiling.synthesise, TILINGS, spectra, gains, blend)
-    for other in others:
-        kept += other
-    return kept[: len(iq)]
+    out: IQ = np.negative(padded.view(np.float32)).view(np.complex64)
+    for tiling, each, gain, shares in zip(TILINGS, spectra, gains, blend, strict=True):
+        tiling.synthesise(each, gain, shares, out)
+    return out[: len(iq)]
 
 
 def clean_window(iq: IQ, stage: Stage) -> IQ:
@@ -84,10 +85,8 @@ def clean_window(iq: IQ, stage: Stage) -> IQ:
     doubtful = snr_db > _DOUBTFUL_DB and not is_in_sight(spectrum, noise)
     if doubtful and rebuilt is None:
         return iq
-    rest = iq if rebuilt is None else iq - rebuilt
-    out = above_floor(rest, noise, stage)
+    out = correction(iq if rebuilt is None else iq - rebuilt, noise, stage)
     pairs = out.view(np.float32)  # in place and as reals, which is several times faster
-    pairs -= rest.view(np.float32)
     if doubtful and pairs @ pairs < _PROOF * noise * len(iq):
         return iq
     pairs *= (1 - LEFT) * min(noisy, 1)

@@ -14,7 +14,7 @@ from .frontend import IQ
 from .native import dsp
 
 #: Added to power over noise before its log is taken.
-PEDESTAL = 0.1
+PEDESTAL: float = dsp.PEDESTAL
 
 _ALL = 1 << 20
 
@@ -48,10 +48,8 @@ class Tiling:
 
     def describe(self, spectra: IQ, noise: float) -> Floats:
         """The logs of the local means of power over noise, as (reaches, rows, cells in a row)."""
-        cells = self._kernel.measure(spectra, noise)
-        cells += PEDESTAL
-        means: Floats = dsp.box_means(cells, self.reaches)
-        return np.log(means, out=means)  # ONNX Runtime's is several times slower
+        logs: Floats = self._kernel.describe(spectra, noise, self.reaches)
+        return logs
 
     def overlap_add(self, tapered: Any, roll: Callable[..., Any] = np.roll) -> Any:
         """Frames (..., frames, size) to samples, for training, given torch's `roll`."""
@@ -59,10 +57,9 @@ class Tiling:
         halves = tapered[..., :hop] + roll(tapered[..., hop:], 1, -2)
         return roll(halves.reshape(*halves.shape[:-2], -1), -hop // 2, -1)
 
-    def synthesise(self, spectra: IQ, gains: Floats, shares: Floats) -> IQ:
-        """gains: (rows, cells in a row). shares: a further gain for each equal part of the time."""
-        out: IQ = self._kernel.synthesise(spectra, gains, shares)
-        return out
+    def synthesise(self, spectra: IQ, gains: Floats, shares: Floats, onto: IQ) -> None:
+        """Adds the samples. gains: (rows, cells in a row). shares: a gain for each part in time."""
+        self._kernel.synthesise(spectra, gains, shares, onto)
 
 
 TILINGS = (

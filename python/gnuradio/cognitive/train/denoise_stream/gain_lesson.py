@@ -35,7 +35,7 @@ def make_shard(stage: Stage, count: int, rng: Rng) -> feed.Shard:
 
 
 def kept(net: nn.Module, *tiles: Tensor) -> Tensor:
-    """As `staged_denoiser.above_floor`, in pairs of I and Q."""
+    """What `staged_denoiser.correction` leaves, in pairs of I and Q."""
     *gains, blend = net(*tiles[len(TILINGS) :])
     total = torch.zeros(())
     for tiling, spectra, gain, shares in zip(TILINGS, tiles, gains, blend.unbind(1), strict=False):

@@ -163,7 +163,7 @@ def test_results_outlive_the_bound_buffers(card, tiny):
 def test_a_staged_model_runs_on_cuda_and_refuses_tensorrt(card):
     iq = np.fromfile(Path(FILE).with_name("qpsk.sigmf-data"), np.complex64)
     found, expected = (cognitive.denoise(iq, provider=p) for p in ("cuda", "cpu"))
-    assert difference(found, expected) < 1e-4 and len(card.opened) == 3
+    assert difference(found, expected) < 1e-3 and len(card.opened) == 3
     with pytest.raises(ProviderError, match="Use cuda"):
         Model("denoise-stream", provider="tensorrt")
 

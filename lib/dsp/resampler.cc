@@ -25,7 +25,7 @@ constexpr double attenuation_db = 63;
 constexpr std::uint64_t max_phases = 2048;
 
 constexpr std::size_t tap_multiple = 8;     // samples in the widest vector
-constexpr std::size_t input_stretch = 4096; // samples filtered at a time; they stay in cache
+constexpr std::size_t input_stretch = 8192; // samples filtered at a time; they stay in cache
 
 std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 

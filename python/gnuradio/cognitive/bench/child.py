@@ -70,10 +70,14 @@ class Command:
                 argv + self.arguments, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=errors
             ) as child:
                 assert child.stdout
-                child.stdout.readline()
-                first = time.perf_counter()
-                while child.stdout.read(1 << 18):
-                    pass
+                try:
+                    child.stdout.readline()
+                    first = time.perf_counter()
+                    while child.stdout.read(1 << 18):
+                        pass
+                except BaseException:
+                    child.kill()
+                    raise
             seconds = (first if self._first_line else time.perf_counter()) - started
             if child.returncode:
                 errors.seek(0)

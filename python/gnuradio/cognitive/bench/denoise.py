@@ -18,7 +18,7 @@ from .timing import Job
 def groups(bench: Bench) -> Iterator[list[Job]]:
     model, samples = bench.model(DEFAULT_DENOISER), bench.size(1 << 20)
     paper, iq = radiollm_pipelines(bench)[:1], digital(bench.seed, samples)
-    jobs = list(denoiser_jobs(bench, model, iq, 1 << 14, bench.length(20e6)))
+    jobs = list(denoiser_jobs(bench, model, iq, 1 << 14, bench.length(12e6)))
     yield paper + jobs
     airs = {f"{sps} samples a symbol": digital(bench.seed, samples, sps) for sps in (2, 4, 32)}
     airs["idle"] = noise(samples, np.random.default_rng(bench.seed))

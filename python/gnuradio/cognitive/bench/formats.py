@@ -1,4 +1,4 @@
-"""Each file format, beside NumPy on plain cf32. The files are in the page cache."""
+"""Each file format, beside NumPy on plain cf32. The files stay in the page cache."""
 
 import pickle
 import tarfile
@@ -33,15 +33,19 @@ def _numpy_read(path: Path) -> None:
 
 
 def _writes(folder: Path, iq: IQ) -> Iterator[Job]:
-    def numpy() -> None:
-        (path := folder / "numpy.cf32").unlink(missing_ok=True)
-        iq.tofile(path)
+    def job(name: str, stem: str, write: Callable[[], object]) -> Job:
+        def run() -> None:
+            for old in folder.glob(f"{stem}.*"):  # a file system may flush a file that replaces one
+                old.unlink()
+            write()
+
+        return Job(f"write: {name}", len(iq), run)
 
     chunks = [(iq[at : at + _CHUNK], ()) for at in range(0, len(iq), _CHUNK)]
-    yield Job("write: NumPy, cf32", len(iq), numpy)
+    yield job("NumPy, cf32", "numpy", partial(iq.tofile, folder / "numpy.cf32"))
     for name in FORMATS:
-        write = partial(write_sigmf, folder / name, chunks, SAMPLE_RATE, "", name, force=True)
-        yield Job(f"write: SigMF, {name}", len(iq), write)
+        write = partial(write_sigmf, folder / name, chunks, SAMPLE_RATE, "", name)
+        yield job(f"SigMF, {name}", name, write)
 
 
 def _reads(folder: Path, iq: IQ) -> Iterator[Job]:

@@ -17,7 +17,7 @@ _RATE = 2.4e6
 def groups(bench: Bench) -> Iterator[list[Job]]:
     model, samples = bench.model("modulation"), bench.size(4e6)
     make = partial(modulated, bench.seed, samples)
-    yield (jobs := list(classifier_jobs(bench, model, make(), _RATE, bench.length(24e6))))
+    yield (jobs := list(classifier_jobs(bench, model, make(), _RATE, bench.length(16e6))))
     airs = {f"{sps} samples a symbol": make(sps) for sps in (2, 4, 64)}
     airs["10% busy"] = make(on=0.1)
     airs["idle"] = noise(samples, np.random.default_rng(bench.seed))

@@ -37,4 +37,6 @@ def radiollm_pipelines(bench: Bench) -> list[Job]:
     torch.set_num_threads(1)
     samples, jobs = timing.prompt_jobs(weights.load(RADIOLLM), bench.size(16, 1))
     kinds = timing.HYBRID, timing.TEXT, timing.FIXED
-    return [Job(f"RadioLLM in PyTorch, {kind}", samples, jobs[kind]) for kind in kinds]
+    return [
+        Job(f"RadioLLM in PyTorch, {x}", samples, jobs[x], once=x == timing.TEXT) for x in kinds
+    ]

@@ -24,7 +24,7 @@ _STAGES = {
     "optimiser": r"/torch/optim/",
     "features": r"^@nets/features|^@core/.*: .*(kernel|measure_wifi)\w*\(",
     "finding": r"^@core/(bands|floor|lobes|stretches|signal_judge)",
-    "symbols": r"^@core/(clock|symbols|sampling|naming)",
+    "symbols": r"^@core/(clock|symbols|naming)",
     "filtering": r"^@core/(\w*denoise|tilings|repairs)",
     "front end": r"^@core/(frontend|windower)",
     "joining": r"^@core/(\w+_judge|verdicts|channels)",

@@ -15,4 +15,4 @@ def groups(bench: Bench) -> Iterator[list[Job]]:
     for name in ("tprime-lg",) if "tprime-lg" in bench.chosen else ("tprime-lg", "tprime-sm"):
         model = bench.model(name)
         rate = model.contract.rate_for(SAMPLE_RATE)
-        yield [*paper, *classifier_jobs(bench, model, iq, rate, bench.length(10e6))]
+        yield [*paper, *classifier_jobs(bench, model, iq, rate, bench.length(6e6))]

@@ -14,6 +14,7 @@ from ..core.errors import CognitiveError, ModelError
 from ..core.providers import AUTO, CUDA, TENSORRT
 from . import options
 
+_BLOCK_FOLDER = "share/gnuradio/grc/blocks"
 _BLOCK_FILE = "cognitive_tprime_classifier.block.yml"
 _LIBRARIES = "numpy", "scipy", "sigmf", "jsonschema", "matplotlib", "tqdm"
 _REINSTALL = "Run `pip install .` in the source folder."
@@ -87,12 +88,15 @@ def _block_path() -> str:
         os.environ.get("GRC_HIER_PATH", "~/.grc_gnuradio"),
         *preferences.get_string("grc", "local_blocks_path", "").split(os.pathsep),
         *preferences.get_string("grc", "global_blocks_path", "").split(os.pathsep),
+        # Later releases have no global_blocks_path, and go by their prefix.
+        f"{gr.prefix()}/{_BLOCK_FOLDER}",
+        f"/usr/local/{_BLOCK_FOLDER}" if gr.prefix() == "/usr" else "",
     ]
     for folder in filter(None, searched):
         if Path(folder, _BLOCK_FILE).expanduser().is_file():
             return f"GNU Radio Companion finds our blocks in {folder}"
     for parent in Path(__file__).parents:
-        for installed in (parent / "share/gnuradio/grc/blocks", parent / "grc"):
+        for installed in (parent / _BLOCK_FOLDER, parent / "grc"):
             if (installed / _BLOCK_FILE).is_file():
                 raise _Advice(
                     f"GNU Radio Companion does not look in {installed}. "

@@ -19,7 +19,11 @@ def is_quantized(model: onnx.ModelProto) -> bool:
 
 
 def for_job(
-    source: onnx.ModelProto, inputs: Collection[str], outputs: Sequence[str], rows: int | None
+    source: onnx.ModelProto,
+    inputs: Collection[str],
+    outputs: Sequence[str],
+    rows: int | None,
+    keep_8_bits: bool = False,
 ) -> onnx.ModelProto:
     """A copy with only these inputs and outputs; with rows, their first axis is fixed."""
     model = onnx.ModelProto()
@@ -27,7 +31,8 @@ def for_job(
     graph = model.graph
     while branching := next(_inlined(graph, inputs, rows), None):
         _keep(graph.node, branching)
-    _dequantize(graph)
+    if not keep_8_bits:
+        _dequantize(graph)
     _keep(graph.output, [next(t for t in graph.output if t.name == name) for name in outputs])
     needed, nodes = set(outputs), []
     for node in reversed(graph.node):

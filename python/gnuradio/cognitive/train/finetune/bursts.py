@@ -15,7 +15,7 @@ from ...core.labels import CLASSES, UNKNOWN
 from ...core.model import Model
 from ...core.native import dsp
 from ...core.session import Feed
-from ...core.tensors import EVIDENCE, INPUT, LOOKS, MEASUREMENTS, OUTPUT, SUMS
+from ...core.tensors import EVIDENCE, FEATURES, INPUT, LOOKS, MEASUREMENTS, OUTPUT, SUMS
 from ...nets import tuning
 from ...nets.pairs import constant
 from ...nets.wifi_stream import TRACK_SIZES, TRACKS, Track
@@ -128,14 +128,22 @@ class Bursts(Family):
         self.margin, self.bar = 4096, contract.thresholds.named
 
     def _tensors(self) -> tuple[list[str], list[str]]:
-        return [INPUT, MEASUREMENTS], [_STATE, _UNNAMED]
+        """With 8 bits if the graph has them, since the head will be given what they give."""
+        offered = {tensor.name for tensor in self.graph.graph.input}
+        return [name for name in (INPUT, MEASUREMENTS, FEATURES) if name in offered], [
+            _STATE,
+            _UNNAMED,
+        ]
 
     def feed(self, iq: IQ) -> tuple[Feed, Spans]:
         pairs, starts = self.windows(iq)
         token = self.contract.token
         firsts = (starts[:, None] + np.arange(0, self.contract.window, token)).reshape(-1, 1)
         measured = dsp.measure_wifi(pairs.view(np.complex64)[..., 0])
-        return {INPUT: pairs, MEASUREMENTS: measured}, firsts + np.array([0, token])
+        feed = {INPUT: pairs, MEASUREMENTS: measured}
+        if FEATURES in self.inputs:
+            feed[FEATURES] = dsp.describe_wifi(measured)
+        return feed, firsts + np.array([0, token])
 
     def describe(self, *tensors: Tensor) -> tuple[Tensor, Tensor]:
         return _describe(*tensors)[:2]

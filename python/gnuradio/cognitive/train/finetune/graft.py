@@ -52,7 +52,7 @@ def tapped(model: ModelProto, inputs: Sequence[str], tensors: Sequence[str]) -> 
     del probe.graph.output[:]
     probe.graph.output.extend(map(helper.make_empty_tensor_value_info, tensors))
     if any(node.op_type == "If" for node in probe.graph.node):
-        probe = gpu_graph.for_job(probe, inputs, tensors, None)
+        probe = gpu_graph.for_job(probe, inputs, tensors, None, keep_8_bits=True)
     return open_session(probe.SerializeToString())
 
 

@@ -1,14 +1,19 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 from gnuradio import cognitive
 from matplotlib.image import imread
 
+from gnuradio.cognitive.train.networks import NETWORKS
 
-def test_the_quick_study_makes_every_figure_and_resumes(command, tmp_path):
+
+def test_the_quick_study_makes_every_figure_and_resumes(main, tmp_path, monkeypatch, caplog):
+    for name, network in NETWORKS.items():  # one step teaches nothing, whatever its size
+        monkeypatch.setitem(NETWORKS, name, replace(network, batch=4))
     arguments = "reproduce", "tprime", "--quick", "--captures", cognitive.EXAMPLE_RECORDING
-    result, folder = command(*arguments, timeout=600), tmp_path / "tprime-quick"
-    assert result.returncode == 0, result.stderr
+    (status, _, error), folder = main(*arguments), tmp_path / "tprime-quick"
+    assert status == 0, error
     report, results = (
         (folder / "report.md").read_text(),
         json.loads((folder / "results.json").read_text()),
@@ -22,12 +27,13 @@ def test_the_quick_study_makes_every_figure_and_resumes(command, tmp_path):
     assert [imread(path).std() > 0.05 for path in folder.glob("*.png")] == [True] * 4
 
     (folder / "results/levels.json").unlink()
-    assert command(*arguments).stderr.splitlines() == ["Measuring levels."]
+    caplog.clear()
+    assert (main(*arguments)[0], caplog.messages) == (0, ["Measuring levels."])
     assert (folder / "report.md").read_text() == report
-    assert "Repeat its options" in command(*arguments, "--seed", 1).stderr
+    assert "Repeat its options" in main(*arguments, "--seed", 1)[2]
 
 
-def test_a_folder_with_other_files_is_left_alone(command, tmp_path):
+def test_a_folder_with_other_files_is_left_alone(main, tmp_path):
     (tmp_path / "report.md").write_text("mine")
-    assert "holds other files" in command("reproduce", "tprime", "--quick", "-o", ".").stderr
+    assert "holds other files" in main("reproduce", "tprime", "--quick", "-o", ".")[2]
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

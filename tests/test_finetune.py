@@ -7,13 +7,14 @@ import onnx
 import pytest
 
 from gnuradio.cognitive.core import gpu_graph
-from gnuradio.cognitive.core.classify import classify
+from gnuradio.cognitive.core.classify import classify, model_windows
 from gnuradio.cognitive.core.errors import ModelError
 from gnuradio.cognitive.core.labels import CLASSES, WIFI
 from gnuradio.cognitive.core.model import Model
 from gnuradio.cognitive.core.probes import jobs_of
 from gnuradio.cognitive.core.session import open_session
 from gnuradio.cognitive.data import Annotation, open_recording, write_sigmf
+from gnuradio.cognitive.synth.scene import Air, make_scene
 from gnuradio.cognitive.synth.units import noise, shift
 from gnuradio.cognitive.train.finetune import stored
 from gnuradio.cognitive.train.finetune.excerpts import cut
@@ -78,11 +79,22 @@ def test_the_old_classes_are_kept(tuned, model, scene):
     assert set(tuned[1]["old_classes"]) == set(CLASSES)
 
 
-def test_the_head_is_spared_wifi_unless_the_model_was_sure_and_wrong(tuned):
-    assert tuned[0].contract.provenance["least_doubt"] == 0.2
+@pytest.mark.parametrize(
+    ("mistaken_for", "least"), [("unknown", 0.2), ("802.11b", 0), ("noise", 0)]
+)
+def test_the_head_sees_all_windows_if_the_model_had_no_doubt(tuned, mistaken_for, least):
     family, (rows,) = stored.open_family(tuned[0])
-    sure = np.float32(np.eye(len(family.classes))[np.zeros(len(rows.own), int)])
-    assert least_doubt(family, rows._replace(own=sure)) == 0
+    rows = rows.where(rows.label == "beeper")
+    own = np.tile(np.float32(np.array(family.classes) == mistaken_for), (len(rows.own), 1))
+    assert least_doubt(family, rows._replace(own=own)) == least
+
+
+def test_a_window_of_plain_wifi_is_left_to_the_model(tuned, model):
+    air = Air((25, 25), ("802.11b",), steady=True, ideal=True, whole=False)
+    iq, _ = make_scene(8 * model.contract.hop, air, np.random.default_rng(0))
+    windows = next(iter(model_windows([iq], 20e6, model.contract, 8))).iq
+    new_class = tuned[0].run(windows)[:, len(CLASSES)]
+    assert (new_class == 0).all(1).any()
 
 
 def test_looks_know_the_new_class_and_idle_air(tuned):

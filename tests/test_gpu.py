@@ -124,8 +124,8 @@ def test_auto_takes_a_gpu_only_if_it_is_faster(card, monkeypatch, tiny, seconds,
     assert Model(tiny).provider == f"{provider}ExecutionProvider"
 
 
-def test_wifi_stream_gives_the_cpu_s_verdicts_in_fixed_batches(card, model, scene):
-    gpu = Model(provider="cuda", threads=2)
+def test_wifi_stream_gives_the_cpu_s_verdicts_in_fixed_batches(card, scene):
+    gpu, model = Model(provider="cuda", threads=2), Model(kernel=False, provider="cpu")
     assert (gpu.provider, gpu.batch) == ("CUDAExecutionProvider", 4) and card.shapes
     for ms in (None, 1):
         found, expected = (

@@ -26,8 +26,8 @@ def hiss(windows, seed=0):
 
 def windows_run(iq, monkeypatch, thresholds=None, **options):
     model, counts = cognitive.Model(**options), []
-    run = model.run_alone
-    monkeypatch.setattr(model, "run_alone", lambda some: counts.append(len(some)) or run(some))
+    run = model.run
+    monkeypatch.setattr(model, "run", lambda some: counts.append(len(some)) or run(some))
     judge = make_judge(model, None, thresholds)
     list(judge.stream(model_windows([iq], RATE, model.contract, 8)))
     return sum(counts) * model.contract.hop / len(iq)

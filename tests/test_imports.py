@@ -54,7 +54,7 @@ def test_only_the_view_needs_qt(python):
     ("blocked", "arguments", "cure"),
     [
         (TORCH, ["train", "wifi-stream"], "pip install '.[train]'"),
-        (GNU_RADIO, ["classify", cognitive.EXAMPLE_RECORDING], "Install GNU Radio"),
+        (GNU_RADIO, ["survey", cognitive.EXAMPLE_RECORDING], "Install GNU Radio"),
         (["onnxruntime"], ["classify", cognitive.EXAMPLE_RECORDING], "pip install onnxruntime"),
         (["gnuradio.cognitive._blocks"], ["demo"], "gnuradio-dev"),
         (["gnuradio.cognitive._dsp"], ["evaluate"], "pip install ."),

@@ -56,7 +56,13 @@ def test_the_shipped_file_suits_the_oldest_runtime_and_names_its_origin(model):
     assert model.contract.provenance["data"] == "generated scenes only"
 
 
-def test_the_file_alone_turns_samples_into_the_same_probabilities(model, windows):
+def test_8_bits_give_nearly_the_probabilities_of_the_graph_alone(model, windows):
+    error = np.abs(model.run(windows) - Model(kernel=False).run(windows))
+    assert 0 < error.mean() < 0.002 and np.quantile(error, 0.999) < 0.2
+
+
+def test_the_file_alone_turns_samples_into_the_same_probabilities(model, windows, with_contract):
+    model = Model(with_contract(replace(model.contract, kernel="wifi-1").to_json()))  # floats
     session = onnxruntime.InferenceSession(model.path, providers=["CPUExecutionProvider"])
     (output,) = session.run(["probabilities"], {"iq": np.stack([windows.real, windows.imag], -1)})
     assert np.quantile(np.abs(output - model.run(windows)), 0.999) < 1e-3
@@ -64,7 +70,7 @@ def test_the_file_alone_turns_samples_into_the_same_probabilities(model, windows
 
 def test_an_unfamiliar_kernel_falls_back_to_the_graph(model, windows, with_contract):
     output = Model(with_contract(replace(model.contract, kernel="wifi-99").to_json())).run(windows)
-    assert np.quantile(np.abs(output - model.run(windows)), 0.999) < 1e-3
+    assert np.array_equal(output, Model(kernel=False).run(windows))
 
 
 def test_threads_and_batches_change_nothing(model, windows):

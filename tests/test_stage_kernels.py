@@ -85,6 +85,13 @@ def test_the_shipped_models_use_twins_and_older_files_their_graphs(name):
     assert not proven_twins(Runner(Path(__file__).parent / f"stored/{name}-format-4.onnx", ""))
 
 
+@with_twins
+@pytest.mark.parametrize("stage", MODELS)
+def test_a_model_runs_its_twins(cases, stage):
+    found = cognitive.Model(MODELS[stage]).stage(stage, *cases[0][stage])
+    assert all(map(np.array_equal, found, TWINS[stage](parameters_of(stage))(cases[0][stage])))
+
+
 @pytest.mark.parametrize("spoil", [np.negative, lambda values: np.append(values, values[:7])])
 def test_the_graph_decides_when_the_parameters_are_not_its_own(cases, tmp_path, spoil):
     model = onnx.load(find_model("modulation"))

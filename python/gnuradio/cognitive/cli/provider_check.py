@@ -95,7 +95,8 @@ def _speed(samples: int, job: Callable[[], object]) -> float:
 
 
 def check(name: str, provider: str, samples: int, seed: int) -> Result:
-    model, cpu = Model(name, provider=provider), Model(name, provider=CPU)
+    model = Model(name, provider=provider)  # on a GPU it is the graph alone, and so is its judge
+    cpu = Model(name, kernel=model.provider == RUNTIME_NAMES[CPU], provider=CPU)
     contract, iq = model.contract, _air(model.contract, samples, seed)
     if contract.kind == DENOISER:
         share, least = max(1 - difference(_job(model, iq), _job(cpu, iq)), 0), LEAST_DENOISED

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .frontend import IQ
+from .heap import keep_freed_memory
 from .idle_gate import IdleGate
 from .model import Model
 from .native import dsp
@@ -35,6 +36,7 @@ class Listener:
     """
 
     def __init__(self, model: Model, passes_over_idle: bool) -> None:
+        keep_freed_memory()
         self._model, self._is_gated, self._gate, self._count = (
             model,
             passes_over_idle,
@@ -59,15 +61,15 @@ class Listener:
         model, contract, count = self._model, self._model.contract, len(windows)
         energies = dsp.slot_energies(windows, gains, contract.slot)
         if not self._is_gated:
-            return _Draft(Heard(model.run_alone(windows), energies, valid), windows, [], {})
+            return _Draft(Heard(model.run(windows), energies, valid), windows, [], {})
         powers, unevenness = dsp.steadiness(windows)
         signs = first + np.arange(count), powers * gains**2, unevenness
         wanted = np.flatnonzero(~self._gate.is_idle(*signs))
         if len(wanted) == count:
-            outputs = ran = model.run_alone(windows)
+            outputs = ran = model.run(windows)
         else:
             outputs = np.zeros((count, *contract.output_shape), np.float32)
-            outputs[wanted] = ran = model.run_alone(windows[wanted]) if len(wanted) else outputs[:0]
+            outputs[wanted] = ran = model.run(windows[wanted]) if len(wanted) else outputs[:0]
         return _Draft(
             Heard(outputs, energies, valid),
             windows,
@@ -80,7 +82,7 @@ class Listener:
         for at, signs in enumerate(draft.signs):
             if not self._gate.is_idle(*signs):
                 if at not in said:
-                    outputs[at] = late = self._model.run_alone(draft.windows[at : at + 1])
+                    outputs[at] = late = self._model.run(draft.windows[at : at + 1])
                     (said[at],) = self._busy(late)
                 self._gate.learn(*signs, *said[at])
             elif at in said:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,9 +15,11 @@ from numpy.typing import NDArray
 from .contract import DENOISER
 from .errors import ModelError, RecordingError
 from .native import dsp
+from .pool import Pool
 from .providers import AUTO, RUNTIME_NAMES, check_provider
 from .runner import Runner
 from .session import cache_folder
+from .stage_kernels import Twin, proven_twins
 from .tensors import (
     DENOISED,
     EVIDENCE,
@@ -118,16 +118,19 @@ class Model:
         self.contract = self._runner.contract
         self._kernel = _KERNELS.get(self.contract.kernel or "") if kernel else None
         self.threads = threads
-        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
+        self._pool = Pool(threads)
         names = [tensor.name for tensor in self._runner.cpu.get_outputs()]
         self._stage_outputs = {
             stage: [name for name in names if name.startswith(f"{stage}/")]
             for stage in self.contract.stages
         }
+        self._twins: dict[str, Twin] = {}
         (self._check_stages if self.contract.stages else self._check_tensors)()
+        if kernel and self.contract.stages:
+            self._twins = proven_twins(self._runner)
         self._runner.move_to(provider)
         if self._runner.placement.sessions:
-            self._kernel = None  # one core of it would hold the GPU back
+            self._kernel, self._twins = None, {}  # one core of it would hold the GPU back
         self.passes_over_idle = bool(self._kernel) and not every_window
 
     @property
@@ -216,33 +219,23 @@ class Model:
         pairs = self._in_parts(windows, DENOISED, self.contract.output_shape)
         return pairs.astype(np.float32, copy=False).view(np.complex64)[..., 0]
 
-    def run_alone(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
-        """As `run` for a classifier, on the caller's thread, which may be one of `map`'s."""
-        return self._in_parts(windows, OUTPUT, self.contract.output_shape, alone=True)
-
     def share(self, windows: int) -> int:
         """How many of so many windows to give each thread."""
-        return max(-(-windows // self.threads), self._runner.placement.batch, 1)
+        return max(-(-windows // self._pool.width), self._runner.placement.batch, 1)
 
     def stage(self, name: str, *inputs: NDArray[np.floating]) -> list[NDArray[np.float32]]:
         """The outputs of one of `contract.stages`."""
+        if twin := self._twins.get(name):
+            self._runner.tell()
+            return twin(inputs)
         feed = {
             stage_tensor(name, "in", n): np.asarray(x, np.float32) for n, x in enumerate(inputs)
         }
         return self._runner.run(self._stage_outputs[name], lambda: feed)
 
     def map(self, function: Callable[[Any], _Result], items: Iterable[Any]) -> Iterator[_Result]:
-        """In order, on the model's threads, which take only a few items ahead."""
-        if not self._pool:
-            yield from map(function, items)
-            return
-        pending: deque[Future[_Result]] = deque()
-        for item in items:
-            pending.append(self._pool.submit(function, item))
-            while pending and (len(pending) > 2 * self.threads or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        """In order, on the model's threads."""
+        return self._pool.map(function, items)
 
     def gather(self, windows: NDArray[np.complex64]) -> NDArray[np.float32]:
         """Normalised windows (n, window) to evidence (n, tokens, contract.evidence)."""
@@ -256,17 +249,17 @@ class Model:
         return self._fetch(LOOKS, lambda: feed, (len(sums), self.contract.look_size))
 
     def _in_parts(
-        self, windows: NDArray[np.complex64], name: str, shape: tuple[int, ...], alone: bool = False
+        self, windows: NDArray[np.complex64], name: str, shape: tuple[int, ...]
     ) -> NDArray[np.float32]:
         def run(part: NDArray[np.complex64]) -> NDArray[np.float32]:
             return self._fetch(name, lambda: self._feed(part, name), (len(part), *shape))
 
         step = self.contract.run_windows
-        if name != DENOISED and not alone:  # a denoiser's bits must not depend on the threads
+        if name != DENOISED:  # whose bits must not depend on the number of threads
             step = min(step, self.share(len(windows)))
         step = self._runner.placement.batch or step
         parts = [windows[at : at + step] for at in range(0, len(windows), step)]
-        return np.concatenate(list((map if alone else self.map)(run, parts)))
+        return np.concatenate(list(self.map(run, parts)))
 
     def _feed(self, windows: NDArray[np.complex64], name: str) -> dict[str, NDArray[Any]]:
         windows = np.ascontiguousarray(windows, np.complex64)

@@ -46,10 +46,14 @@ class Runner:
         self.placement = place(self.path, self.contract, provider, self.cpu)
         self._untold = provider != CPU
 
-    def run(self, names: list[str], feed: Callable[[], Feed]) -> list[Floats]:
-        if self._untold:  # only now, so that a refusal of the input stays the only line
+    def tell(self) -> None:
+        """At the first run, so that a refusal of the input stays the only line."""
+        if self._untold:
             self._untold = False
             announce(f"{self.contract.name} runs on {self.placement.description}.")
+
+    def run(self, names: list[str], feed: Callable[[], Feed]) -> list[Floats]:
+        self.tell()
         gpu = self.placement.sessions.get(names[0]) if names else None
         try:
             outputs: list[Floats] = (gpu or self.cpu).run(names, feed())

@@ -4,8 +4,10 @@ import io
 import json
 import os
 import re
+import shutil
 import sys
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -163,3 +165,12 @@ def test_nan_is_reported_once_with_its_place(command, tmp_path, scene, job):
     result = command(job[0], meta, *job[1:])
     (line,) = [line for line in result.stderr.splitlines() if "NaN" in line]
     assert result.returncode == 0 and "at sample 5000 (0.000125 s)" in line
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_leaving_annotations_out_changes_nothing_else(tmp_path, encoding):
+    source = Path(cognitive.EXAMPLE_RECORDING)
+    shutil.copy(source.with_suffix(".sigmf-data"), tmp_path)
+    (meta := tmp_path / source.name).write_text(source.read_text(), encoding)
+    whole, bare = (cognitive.open_recording(meta, annotations=wanted) for wanted in (True, False))
+    assert whole.annotations and bare == replace(whole, annotations=())

@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     from ..core.model import Model
     from ..data.denoising import denoise_recording
 
-    recording = open_file(args)
+    recording = open_file(args, annotations=True)
     model = Model(args.model, args.threads, provider=args.provider)
     started = time.perf_counter()
     with ending_pipe(recording), progress(recording.length) as on_progress:

@@ -53,11 +53,11 @@ def add_source(parser: argparse.ArgumentParser, default_rate: str = "suits the m
     options.add_format(group)
 
 
-def open_file(args: argparse.Namespace) -> Recording:
+def open_file(args: argparse.Namespace, annotations: bool = False) -> Recording:
     """Or a pipe."""
     from ..data import open_recording
 
-    return open_recording(args.file, args.rate, args.format, pipes=True)
+    return open_recording(args.file, args.rate, args.format, pipes=True, annotations=annotations)
 
 
 def ending_pipe(recording: Recording) -> AbstractContextManager[None]:

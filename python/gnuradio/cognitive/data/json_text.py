@@ -17,6 +17,11 @@ class Span(NamedTuple):
     end: int
 
 
+def decoded(stored: bytes) -> str:
+    """As `json.loads` reads bytes."""
+    return stored.decode(json.detect_encoding(stored), "surrogatepass")
+
+
 def _expect(pattern: re.Pattern[str], text: str, at: int) -> re.Match[str]:
     if not (match := pattern.match(text, at)):
         raise json.JSONDecodeError("Expecting a delimiter", text, at)

@@ -22,12 +22,14 @@ def open_recording(
     format: str | None = None,
     *,
     pipes: bool = False,
+    annotations: bool = True,
 ) -> Recording:
     """Open SigMF, two-channel WAV or raw IQ without reading its samples.
 
     rate: in Hz; it wins over the file's own. format: one of FORMATS. It wins over a raw file's
     extension, but must agree with what SigMF metadata or a WAV header says.
     pipes: a named pipe, or "-" for standard input, then gives a `Pipe` and is not refused.
+    annotations: False leaves SigMF's out, which saves their time and memory.
     """
     if rate is not None and not is_rate(rate):
         raise RecordingError(f"{rate} is not a sample rate. Give one like --rate 20e6.")
@@ -39,7 +41,11 @@ def open_recording(
             f"{path} is a pipe, and this job needs a file. Save the samples first, such as with "
             "`gr-cognitive record`, and pass that."
         )
-    recording = open_pipe(path, rate, format) if is_pipe(path) else _open(Path(path), rate, format)
+    recording = (
+        open_pipe(path, rate, format)
+        if is_pipe(path)
+        else _open(Path(path), rate, format, annotations)
+    )
     if format not in (None, recording.storage.datatype.format):
         raise RecordingError(
             f"{recording.path} says that it holds {recording.datatype}, not {format}. "
@@ -59,7 +65,7 @@ def open_labelled(path: Path, guesses: bool) -> Recording:
         ) from error
 
 
-def _open(path: Path, rate: float | None, format: str | None) -> Recording:
+def _open(path: Path, rate: float | None, format: str | None, annotations: bool) -> Recording:
     if not is_file(path):
         path = sigmf_files.from_stem(path) or _refuse(path)
     suffix = path.suffix.lower()
@@ -68,7 +74,7 @@ def _open(path: Path, rate: float | None, format: str | None) -> Recording:
             f"{path} is compressed, so it cannot be read in place. "
             "Unpack it (tar -xf, unzip or gunzip) and pass the recording inside."
         )
-    if recording := sigmf_files.open_sigmf(path, rate, raw_allowed=format is not None):
+    if recording := sigmf_files.open_sigmf(path, rate, format is not None, annotations):
         return recording
     if suffix in WAV:
         return open_wav(path, rate, format)

@@ -29,28 +29,30 @@ def from_stem(path: Path) -> Path | None:
     return _find(path, META) or _find(path, ARCHIVE) or _find(path, DATA)
 
 
-def open_sigmf(path: Path, rate: float | None, raw_allowed: bool) -> Recording | None:
+def open_sigmf(
+    path: Path, rate: float | None, raw_allowed: bool, annotations: bool
+) -> Recording | None:
     """Open a file that is part of a SigMF recording; None if it is not.
 
     raw_allowed: a .sigmf-data file that has lost its metadata is then None, not an error.
     """
     suffix, stem = path.suffix.lower(), path.with_suffix("")
     if is_archive(path):
-        return _open_archive(path, rate)
+        return _open_archive(path, rate, annotations)
     if suffix == keys.SIGMF_COLLECTION_EXT:
         raise RecordingError(f"{path} is a SigMF collection. Pass one of its {META} files.")
     if suffix == META:
-        return open_pair(path, _load(path), rate)
+        return open_pair(path, _load(path, annotations), rate)
     if suffix == DATA:
         if meta := _find(stem, META):
-            return open_pair(path, _load(meta), rate)
+            return open_pair(path, _load(meta, annotations), rate)
         if raw_allowed:
             return None
         raise NeedsOptionsError(
             f"{path} has no {stem.name}{META} beside it.",
             "Put it back, or read the samples as raw IQ with --format and --rate.",
         )
-    metadata = sidecar(path)
+    metadata = sidecar(path, annotations=annotations)
     return open_pair(path, metadata, rate) if metadata else None
 
 
@@ -58,14 +60,15 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith((ARCHIVE, f"{ARCHIVE}.tar"))
 
 
-def sidecar(path: Path, strict: bool = False) -> Metadata | None:
+def sidecar(path: Path, strict: bool = False, annotations: bool = True) -> Metadata | None:
     """The metadata beside `path` that names it as its core:dataset.
 
     strict: metadata that cannot be read is an error, though it may describe some other file.
     """
     for stem in path.with_suffix(""), path:
         with suppress(*(() if strict else (RecordingError,))):
-            if (meta := _find(stem, META)) and (metadata := _load(meta)).dataset == path.name:
+            metadata = _load(meta, annotations) if (meta := _find(stem, META)) else None
+            if metadata and metadata.dataset == path.name:
                 return metadata
     return None
 
@@ -83,9 +86,9 @@ def _find(stem: Path, suffix: str) -> Path | None:
     return None
 
 
-def _load(meta: Path) -> Metadata:
+def _load(meta: Path, annotations: bool) -> Metadata:
     with reading(meta) as file:
-        return Metadata(meta, file, file_size(meta))
+        return Metadata(meta, file, file_size(meta), annotations)
 
 
 def open_pair(path: Path, metadata: Metadata, rate: float | None) -> Recording:
@@ -138,7 +141,7 @@ def _members(path: Path) -> dict[PurePosixPath, tarfile.TarInfo]:
     return members
 
 
-def _open_archive(path: Path, rate: float | None) -> Recording:
+def _open_archive(path: Path, rate: float | None, annotations: bool) -> Recording:
     with reading(path) as file:
         members = _members(path)
         # macOS adds a "._" twin of each file for its attributes.
@@ -151,7 +154,7 @@ def _open_archive(path: Path, rate: float | None) -> Recording:
             raise RecordingError(f"{path} holds {len(metas)} recordings ({names}{more}). {_UNPACK}")
         (meta,) = metas
         file.seek(members[meta].offset_data)
-        metadata = Metadata(path, file, members[meta].size)
+        metadata = Metadata(path, file, members[meta].size, annotations)
     if metadata.dataset is None:
         stem = meta.with_suffix("")
         found = [n for n in members if n.suffix.lower() == DATA and n.with_suffix("") == stem]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..core.errors import RecordingError
+from .json_text import Members, decoded
 
 MAX_METADATA_BYTES = 1 << 30
 MAX_VALUES = 1 << 26  # commas and opening brackets; 1 GiB of guesses has fewer
@@ -14,14 +15,14 @@ MAX_DEPTH = 100
 _PIECE = 1 << 22
 
 
-def parse_metadata(path: Path, file: IO[bytes], size: int) -> Any:
+def parse_metadata(path: Path, file: IO[bytes], size: int, annotations: bool = True) -> Any:
     """The JSON in the next `size` bytes of `file`; messages call it `path`."""
     if not 0 <= size <= MAX_METADATA_BYTES:
         raise _past(path, f"{MAX_METADATA_BYTES >> 20} MiB of metadata")
     if size > MAX_VALUES and _has_too_many_values(file, size):
         raise _past(path, f"{MAX_VALUES:,} values")
     try:
-        root = json.loads(file.read(size))
+        root = json.loads(file.read(size) if annotations else _without_annotations(file.read(size)))
     except RecursionError as error:
         raise _too_deep(path) from error
     except ValueError as error:
@@ -38,6 +39,10 @@ def parse_metadata(path: Path, file: IO[bytes], size: int) -> Any:
     if level:
         raise _too_deep(path)
     return root
+
+
+def _without_annotations(stored: bytes) -> str:
+    return "".join(Members(decoded(stored)).changed({"annotations": ["[]"]}))
 
 
 def _has_too_many_values(file: IO[bytes], size: int) -> bool:

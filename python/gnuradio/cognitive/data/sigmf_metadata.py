@@ -49,10 +49,10 @@ def _text(value: Any) -> str:
 class Metadata:
     """The next `size` bytes of `file`, parsed; messages call it `path`. Null means absent."""
 
-    def __init__(self, path: Path, file: IO[bytes], size: int) -> None:
+    def __init__(self, path: Path, file: IO[bytes], size: int, annotations: bool = True) -> None:
         self.path = path
         self._bad_time = False
-        self._root = parse_metadata(path, file, size)
+        self._root = parse_metadata(path, file, size, annotations)
         fields = self._root.get("global") if isinstance(self._root, dict) else None
         if not isinstance(fields, dict):
             raise self._wrong("global", fields, "a JSON object with core:datatype in it")

@@ -14,7 +14,7 @@ from sigmf import keys
 from sigmf.schema import get_schema
 
 from ..core.errors import RecordingError
-from .json_text import Members
+from .json_text import Members, decoded
 from .sigmf_guesses import DECLARATION, EXTENSION, RUN_KEY, Guess, as_written, is_untouched
 from .sigmf_metadata import is_index
 
@@ -37,7 +37,7 @@ class Revision:
 
     def __init__(self, path: Path, stored: bytes) -> None:
         try:
-            self._root = Members(stored.decode(json.detect_encoding(stored), "surrogatepass"))
+            self._root = Members(decoded(stored))
             self._global = Members(self._root.text_of("global"))
         except (ValueError, RecursionError) as error:
             raise RecordingError(

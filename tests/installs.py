@@ -30,6 +30,7 @@ class Environment:
             "PATH": f"{self.prefix}/bin:"
             + os.environ["PATH"].removeprefix(f"{Path(sys.executable).parent}:"),
             "SKBUILD_BUILD_DIR": BUILD,
+            "CXX": os.environ.get("CXX", "c++"),  # the name that ccache knows it by
             "CCACHE_BASEDIR": str(folder),
             "TMPDIR": str(folder),
             "PIP_NO_COMPILE": "0",  # to pip, 0 means do not compile

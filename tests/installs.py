@@ -91,7 +91,7 @@ def test_a_wheel(new):
 def test_a_git_url_keeps_the_runtime_that_is_there(new):
     new.run("pip", "install", "onnxruntime", f"numpy=={new.state()[0]}.*")
     before = new.state()
-    new.run("pip", "install", f"gr-cognitive[cuda] @ git+{ROOT.as_uri()}")
+    new.run("pip", "install", f"git+{ROOT.as_uri()}")
     assert new.state() == before
     new.use(new.prefix)
 

@@ -8,7 +8,7 @@ from gnuradio.cognitive.core.model import built_path, shipped_weights
 from gnuradio.cognitive.nets.radiollm.design import GPT2
 from gnuradio.cognitive.synth import link
 from gnuradio.cognitive.synth.modulations import MODULATIONS
-from gnuradio.cognitive.train.radiollm import scores, weights
+from gnuradio.cognitive.train.radiollm import onnx_file, scores, weights
 
 
 @pytest.fixture
@@ -31,7 +31,8 @@ def test_the_weights_are_small_and_learnt_from_generated_signals_only():
     assert 19e6 < sum(value.numel() for value in shipped.state.values()) < 21e6
 
 
-def test_once_built_they_denoise_from_the_command_and_the_block(gpt2, main):
+def test_once_built_they_denoise_from_the_command_and_the_block(gpt2, main, monkeypatch):
+    monkeypatch.setattr(onnx_file, "_CALIBRATED", 1 << 13)  # a quarter, which is harder on 8 bits
     denoise = "denoise", cognitive.EXAMPLE_NOISY_RECORDING, "quiet", "--model", "radiollm"
     assert "gr-cognitive models build radiollm" in main(*denoise)[2]
     assert main("models", "build", "radiollm")[0] == 0

@@ -1,9 +1,7 @@
 """The whole chain from samples to verdicts, as one block."""
 
 import math
-import os
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +12,7 @@ from ..core import frontend
 from ..core.errors import RecordingError
 from ..core.frontend import IQ, Batch
 from ..core.model import DEFAULT_MODEL, Model
+from ..core.verdicts import Judge
 from ..core.windower import Windower
 from .judging import ClassifierBlock, Judging, Settings, VerdictHandler
 from .native import compiled, pmt
@@ -45,8 +44,6 @@ class SampleWorker(Judging):
     ) -> None:
         super().__init__(name, settings, on_verdicts, when_behind, pass_through, rate=rate)
         self.center_freq = 0.0
-        one_core = hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1
-        self._ahead = None if one_core else ThreadPoolExecutor(1)
         self.begin()
 
     def set_center_freq(self, hz: float) -> None:
@@ -65,7 +62,7 @@ class SampleWorker(Judging):
         self._windower: Windower | None = None
         self.line.follow(0, [number_tag(compiled.TUNED_FREQ, self.center_freq)])
         self.note_place(0)
-        self._size_for(self.model)
+        self._size_for(self.settings.judge)
 
     def prepare(self) -> int:
         if self.judge is not self.settings.judge:
@@ -86,13 +83,9 @@ class SampleWorker(Judging):
             )
 
     def feed(self, items: IQ, gains: NDArray[np.float64]) -> None:
-        self._windower = self._windower or self._begin_stretch()
-        if self._ahead and len(items) > 2 * self._batch:  # another core prepares the later parts
-            parts = np.split(items, [self._batch, 3 * self._batch])
-            for batch in self._ahead.map(self._windower.push, parts):
-                self._judge_batch(batch)
-        else:
-            self._judge_batch(self._windower.push(items))
+        self._windower = windower = self._windower or self._begin_stretch()
+        step = max(min(self._batch, self.judge.model.share(len(items))), self._hop)
+        self._judge(windower.push(items[at : at + step]) for at in range(0, len(items), step))
 
     def skip(self, end: int) -> None:
         self._windower = None
@@ -104,12 +97,13 @@ class SampleWorker(Judging):
         self._end_stretch()
         super().finish()
 
-    def _size_for(self, model: Model) -> tuple[int, int]:
+    def _size_for(self, judge: Judge) -> tuple[int, int]:
         """Returns the ratio from the input's rate to the model's."""
-        rate, contract = self.line.rate, model.contract
+        rate, model, contract = self.line.rate, judge.model, judge.contract
         up, down = _ratio(rate, contract.rate_for(rate)) if rate else (1, 1)
-        self._batch = max(model.batch * contract.hop * down // up, 1)
-        self.size_queue(min(self._batch * self.piece_windows(model) // model.batch, 1 << 23))
+        self._hop = max(contract.hop * down // up, 1)
+        self._batch = judge.batch * self._hop
+        self.size_queue(min(self.piece_windows(model) * self._hop, 1 << 23))
         return up, down
 
     def _begin_stretch(self) -> Windower:
@@ -119,21 +113,25 @@ class SampleWorker(Judging):
             )
         judge = self.settings.judge
         judge.model.check_rate(rate, self.offset_hz)
-        ratio = self._size_for(judge.model)
+        ratio = self._size_for(judge)
         self.open(judge, 0, self.position, ratio)
         return Windower(judge.contract, rate, ratio, self.offset_hz)
 
     def _end_stretch(self) -> None:
         if windower := self._windower:
             self._windower = None
-            self._judge_batch(windower.push(_NOTHING, last=True))
+            self._judge([windower.push(_NOTHING, last=True)], last=True)
             self.seen(self.position)
 
-    def _judge_batch(self, batch: Batch | None) -> None:
-        if batch:
-            if batch.bad_samples:
-                self.warn_of_bad_samples()
-            self.push(batch.iq, batch.gains, batch.valid)
+    def _judge(self, batches: Iterable[Batch | None], last: bool = False) -> None:
+        def checked() -> Iterator[Batch]:
+            for batch in filter(None, batches):
+                if batch.bad_samples:
+                    self.warn_of_bad_samples()
+                yield batch
+
+        for verdicts in self.judge.stream(checked()):
+            self.deliver(verdicts, last)
 
 
 class burst_classifier(ClassifierBlock):

@@ -137,8 +137,12 @@ class Judging(Worker):
 
     def push(self, windows: IQ, gains: NDArray[np.float64], valid: int | None) -> None:
         """After a push with `valid`, the caller says how far it has `seen`."""
-        self._publish(self.judge.push(windows, gains, valid))
-        self.judging = valid is None
+        self.deliver(self.judge.push(windows, gains, valid), valid is not None)
+
+    def deliver(self, verdicts: list[Verdict], last: bool) -> None:
+        """What the judge has just said. last: that ended the stretch."""
+        self._publish(verdicts)
+        self.judging = not last
         if self.judging:
             self.seen(self._in_input(max(self.judge.settled, 0)))
 

@@ -31,4 +31,4 @@ def trial(snr_db, scenes, seed, gated, full):
 if __name__ == "__main__":
     models = [cognitive.Model(*sys.argv[1:], every_window=every) for every in (False, True)]
     for snr_db in ((10, 35), (-5, 30), (0, 0), (-5, -5), (-7, -7), (-10, -10)):
-        print(snr_db, "dB: found and lost", trial(snr_db, 200, 1, *models), flush=True)
+        sys.stdout.write(f"{snr_db} dB: found and lost {trial(snr_db, 200, 1, *models)}\n")

@@ -129,11 +129,12 @@ def _rounded_weight(weight: Tensor) -> Tensor:
     return weight + ((weight / step).round() * step - weight).detach()
 
 
-def _rounder() -> Callable[[Tensor], Tensor]:
-    """It keeps to the range of the first values that it gets, found as `Coarse.graph` finds it."""
+def _rounder() -> Callable[..., Tensor]:
+    """A hook that keeps to the range of its first values, found as `Coarse.graph` finds it."""
     grid: list[Any] = []
 
-    def rounded(values: Tensor) -> Tensor:
+    def rounded(module: nn.Module, given: tuple[Tensor], output: Tensor | None = None) -> Tensor:
+        values = given[0] if output is None else output
         if not grid:
             low, high = (
                 end.mean().item() for end in values.reshape(len(values) // 8, -1).aminmax(dim=1)
@@ -152,9 +153,8 @@ def _round_values(layers: nn.Sequential, hooks: ExitStack) -> None:
     )
     hidden = (m for m in layers.modules() if isinstance(m, nn.ReLU))
     for module in (*list(layers)[:-1], *inner, *hidden):
-        hooks.enter_context(module.register_forward_hook(lambda m, i, out, f=_rounder(): f(out)))
-    first = _rounder()
-    hooks.enter_context(layers.register_forward_pre_hook(lambda m, given: first(given[0])))
+        hooks.enter_context(module.register_forward_hook(_rounder()))
+    hooks.enter_context(layers.register_forward_pre_hook(_rounder()))
 
 
 def coarse_recipe(recipe: feed.Recipe) -> feed.Recipe:

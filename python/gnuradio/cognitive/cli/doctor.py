@@ -89,7 +89,7 @@ def _block_path() -> str:
         *preferences.get_string("grc", "local_blocks_path", "").split(os.pathsep),
         *preferences.get_string("grc", "global_blocks_path", "").split(os.pathsep),
         # Later releases have no global_blocks_path, and go by their prefix.
-        f"{gr.prefix()}/{_BLOCK_FOLDER}",
+        str(Path(gr.prefix(), _BLOCK_FOLDER)),
         f"/usr/local/{_BLOCK_FOLDER}" if gr.prefix() == "/usr" else "",
     ]
     for folder in filter(None, searched):

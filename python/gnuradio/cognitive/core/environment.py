@@ -3,14 +3,15 @@
 The build runs this file alone, in the environment that it builds for: standard library only.
 """
 
+import sys
 from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
 
 
-def version(package: str, **where: list[str]) -> str | None:
-    """where: path=[folders], to look only there."""
-    return next((found.version for found in metadata.distributions(name=package, **where)), None)
+def version(package: str, folder: Path | None = None) -> str | None:
+    found = metadata.distributions(name=package, path=[str(folder)] if folder else sys.path)
+    return next((each.version for each in found), None)
 
 
 def runtimes() -> list[str]:
@@ -33,8 +34,7 @@ def gnuradio_packages() -> Path | None:
 
 def numpy_major() -> int | None:
     """Of the NumPy that came with GNU Radio, though another may hide it; else of the one in use."""
-    packages = gnuradio_packages()
-    found = (version("numpy", path=[str(packages)]) if packages else None) or version("numpy")
+    found = version("numpy", gnuradio_packages()) or version("numpy")
     return int(found.partition(".")[0]) if found else None
 
 

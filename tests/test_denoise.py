@@ -8,7 +8,7 @@ import tiny_models
 from gnuradio import cognitive
 from stream_harness import noise
 
-from gnuradio.cognitive.core import model as models
+from gnuradio.cognitive.core import shipped
 from gnuradio.cognitive.core.contract import denoiser_contract
 from gnuradio.cognitive.core.errors import ModelError, RecordingError
 
@@ -119,12 +119,12 @@ def test_at_most_two_windows_overlap():
 
 def test_radiollm_is_sought_in_the_cache_under_the_hash_of_its_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(models, "_PRETRAINED", tmp_path)
+    monkeypatch.setattr(shipped, "_PRETRAINED", tmp_path)
     weights = [tmp_path / f"radiollm-{part}.safetensors" for part in (1, 2)]
     for path in reversed(weights):
         path.write_text(path.name)
-    assert models.shipped_weights("radiollm") == weights
-    built = tiny_models.identity(models.built_path("radiollm"))
+    assert shipped.shipped_weights("radiollm") == weights
+    built = tiny_models.identity(shipped.built_path("radiollm"))
     assert built.parent == tmp_path / "gr-cognitive"
     assert len(cognitive.denoise(noise(9), "radiollm")) == 9
     weights[1].write_text("a later release")

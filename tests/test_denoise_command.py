@@ -9,7 +9,7 @@ from stream_harness import noise
 from test_imports import GNU_RADIO, TORCH, main_without
 
 from gnuradio.cognitive.cli.main import main
-from gnuradio.cognitive.core.model import built_path
+from gnuradio.cognitive.core.shipped import built_path
 from gnuradio.cognitive.data.denoising import denoise_recording
 
 GLOBAL = {

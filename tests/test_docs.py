@@ -8,7 +8,7 @@ import pytest
 from gnuradio import cognitive
 
 from gnuradio.cognitive.cli.main import _parser
-from gnuradio.cognitive.core.model import bundled_models
+from gnuradio.cognitive.core.shipped import bundled_models
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

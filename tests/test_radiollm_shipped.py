@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gnuradio import blocks, cognitive, gr
 
-from gnuradio.cognitive.core.model import built_path, shipped_weights
+from gnuradio.cognitive.core.shipped import built_path, shipped_weights
 from gnuradio.cognitive.nets.radiollm.design import GPT2
 from gnuradio.cognitive.synth import link
 from gnuradio.cognitive.synth.modulations import MODULATIONS

@@ -12,10 +12,10 @@ from gnuradio.cognitive.core.bands import Spectrum, find_band
 from gnuradio.cognitive.core.clock import find_clock
 from gnuradio.cognitive.core.contract import FLOOR, GAINS, NAMING, SYMBOLS
 from gnuradio.cognitive.core.floor import measure_floor
-from gnuradio.cognitive.core.model import find_model
 from gnuradio.cognitive.core.native import dsp
 from gnuradio.cognitive.core.probes import difference
 from gnuradio.cognitive.core.runner import Runner
+from gnuradio.cognitive.core.shipped import find_model
 from gnuradio.cognitive.core.stage_kernels import TWINS, parameters_tensor, proven_twins
 from gnuradio.cognitive.core.symbols import Symbols
 from gnuradio.cognitive.core.tilings import TILINGS, whole_rows

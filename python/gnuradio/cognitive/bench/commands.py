@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..core import frontend
 from ..core.labels import WIFI
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from ..synth.field import WIDE_RATE
 from ..synth.units import SAMPLE_RATE
 from . import air

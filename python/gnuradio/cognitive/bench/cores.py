@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..core import frontend
-from ..core.model import DEFAULT_MODEL
+from ..core.shipped import DEFAULT_MODEL
 from ..synth.units import SAMPLE_RATE
 from . import air
 from .interfaces import classifier_flowgraph, classify_command, in_python

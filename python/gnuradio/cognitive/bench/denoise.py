@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..core.denoise import denoise
-from ..core.model import DEFAULT_DENOISER
+from ..core.shipped import DEFAULT_DENOISER
 from ..synth.units import noise
 from .air import digital
 from .interfaces import denoiser_jobs

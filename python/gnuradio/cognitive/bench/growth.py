@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..core.model import DEFAULT_DENOISER, DEFAULT_MODEL
+from ..core.shipped import DEFAULT_DENOISER, DEFAULT_MODEL
 from ..synth.units import SAMPLE_RATE
 from . import air
 from .child import Command

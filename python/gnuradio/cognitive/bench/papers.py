@@ -1,6 +1,6 @@
 """The papers' own pipelines in PyTorch, as baselines. Each gives no job without its extra."""
 
-from ..core.model import RADIOLLM
+from ..core.shipped import RADIOLLM
 from .setting import BUILT, LANGUAGE, TRAIN, Bench
 from .timing import Job
 

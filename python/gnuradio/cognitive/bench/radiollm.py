@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..core.model import RADIOLLM
+from ..core.shipped import RADIOLLM
 from .air import digital
 from .interfaces import denoiser_jobs
 from .papers import radiollm_pipelines

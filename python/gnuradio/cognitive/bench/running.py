@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..core.contract import BURSTS, DENOISER, SIGNALS, Contract
-from ..core.model import DEFAULT_DENOISER, DEFAULT_MODEL, RADIOLLM
+from ..core.shipped import DEFAULT_DENOISER, DEFAULT_MODEL, RADIOLLM
 from .setting import Bench
 from .timing import Row, compare
 

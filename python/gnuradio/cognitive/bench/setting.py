@@ -8,7 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..core.errors import InstallError
-from ..core.model import RADIOLLM, Model, built_path
+from ..core.model import Model
+from ..core.shipped import RADIOLLM, built_path
 
 FULL_SECONDS = 10.0
 

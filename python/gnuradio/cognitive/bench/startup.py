@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .. import EXAMPLE_NOISY_RECORDING, EXAMPLE_RECORDING
-from ..core.model import DEFAULT_DENOISER, DEFAULT_MODEL
+from ..core.shipped import DEFAULT_DENOISER, DEFAULT_MODEL
 from .child import Command
 from .interfaces import classify_command
 from .setting import GNU_RADIO, Bench

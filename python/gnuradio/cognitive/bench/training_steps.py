@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..core.labels import TPRIME_CLASSES
-from ..core.model import DEFAULT_DENOISER, RADIOLLM
+from ..core.shipped import DEFAULT_DENOISER, RADIOLLM
 from ..nets.denoise_stream import FloorFinder, Remodulator, Shrinker
 from ..nets.modulation import ModulationNamer
 from ..nets.small_frames import SmallFrames

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from ..core import frontend
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from ..synth.field import PAIRS, SETTINGS, overlap_scene
 from ..synth.units import IQ, SAMPLE_RATE
 from . import air

@@ -16,7 +16,8 @@ from ..core.classify import make_judge
 from ..core.errors import OutputError
 from ..core.frontend import IQ
 from ..core.labels import split_labels
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from ..core.verdicts import Verdict
 from ..data.clips import CapError, ClipFolder, History, Piece
 from ..data.sigmf_stretches import Mark

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ..core import frontend
 from ..core.errors import RecordingError
 from ..core.frontend import IQ, Batch
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from ..core.verdicts import Judge
 from ..core.windower import Windower
 from .judging import ClassifierBlock, Judging, Settings, VerdictHandler

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from ..core.denoise import Denoiser
 from ..core.frontend import IQ
-from ..core.model import DEFAULT_DENOISER, Model
+from ..core.model import Model
 from ..core.repairs_marks import DROPOUT
+from ..core.shipped import DEFAULT_DENOISER
 from .native import compiled, pmt
 from .relayed import ModelLike, RelayedBlock, load
 from .worker import WAIT, Worker

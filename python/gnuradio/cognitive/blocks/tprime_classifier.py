@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ..core.contract import Contract
 from ..core.errors import ModelError
 from ..core.frontend import IQ
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from .judging import RATE_TOLERANCE, ClassifierBlock, Judging, Settings, VerdictHandler
 from .native import compiled, pmt
 from .relayed import ModelLike, load

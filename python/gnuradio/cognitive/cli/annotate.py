@@ -65,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _tasks(args: argparse.Namespace) -> list[Task]:
     from ..core.classify import make_judge
-    from ..core.model import find_model
+    from ..core.shipped import find_model
     from ..data.annotating import Settings, file_sha256
     from ..data.finding import UNTYPED, find_recordings
     from .annotate_task import Task, load_model

@@ -9,7 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..core.errors import CognitiveError, ModelError
-from ..core.model import Model, find_model
+from ..core.model import Model
+from ..core.shipped import find_model
 from ..data.annotating import Annotated, Settings, annotate_recording, file_sha256
 from .repeats import BadSamplesOnce
 

@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _run_live(args: argparse.Namespace, bench: Bench) -> None:
     from ..bench import live
-    from ..core.model import DEFAULT_MODEL
+    from ..core.shipped import DEFAULT_MODEL
 
     with bench.pinned(2):
         model = bench.model(args.model or DEFAULT_MODEL)

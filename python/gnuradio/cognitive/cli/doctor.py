@@ -71,7 +71,7 @@ def _provider(name: str, provider: str) -> str:
 
 
 def _denoiser() -> str:
-    from ..core.model import RADIOLLM, find_model
+    from ..core.shipped import RADIOLLM, find_model
 
     try:
         return f"{RADIOLLM} is built, as {find_model(RADIOLLM)}"

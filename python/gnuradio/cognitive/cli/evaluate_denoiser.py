@@ -52,7 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _models(args: argparse.Namespace, first: Model) -> dict[str, tuple[Model, int | None]]:
     """Each with its budget, by its own name or, where that is taken, as the user named it."""
-    from ..core.model import BUILT_MODELS, Model
+    from ..core.model import Model
+    from ..core.shipped import BUILT_MODELS
     from ..train.evidence.methods import CLASSICAL
 
     given = {args.model: first}

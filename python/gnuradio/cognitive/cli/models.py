@@ -80,7 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _build(args: argparse.Namespace) -> None:
-    from ..core.model import BUILT_MODELS, built_path
+    from ..core.shipped import BUILT_MODELS, built_path
 
     output = args.output or Path(f"{Path(args.weights).stem}.onnx")
     if args.weights in BUILT_MODELS and not args.output:
@@ -117,8 +117,9 @@ def _import(args: argparse.Namespace) -> None:
 
 def _check(args: argparse.Namespace) -> bool:
     from ..core.cuda import find_gpu
-    from ..core.model import BUILT_MODELS, Model, built_path, bundled_models
+    from ..core.model import Model
     from ..core.session import ProviderError
+    from ..core.shipped import BUILT_MODELS, built_path, bundled_models
     from .provider_check import check
     from .report import table
 

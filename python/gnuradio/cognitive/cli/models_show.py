@@ -46,7 +46,7 @@ def _state(name: str) -> dict[str, Any]:
 
 
 def _list(args: argparse.Namespace) -> None:
-    from ..core.model import BUILT_MODELS, bundled_models
+    from ..core.shipped import BUILT_MODELS, bundled_models
 
     states = {name: _state(name) for name in (*bundled_models(), *BUILT_MODELS)}
     if args.json:
@@ -103,7 +103,8 @@ def _contract_rows(contract: Contract) -> list[tuple[str, object]]:
 
 def _inspect(args: argparse.Namespace) -> bool:
     from ..adopt.reading import OnnxFile, plain
-    from ..core.model import Model, find_model
+    from ..core.model import Model
+    from ..core.shipped import find_model
 
     file, contract, problem = OnnxFile(find_model(args.model)), None, None
     try:

@@ -16,8 +16,9 @@ from .burst_judge import BurstJudge
 from .channels import EchoFilter, channel_offsets
 from .contract import BURSTS, SIGNALS, Contract, Thresholds
 from .look_judge import LookJudge
-from .model import DEFAULT_MODEL, Model
+from .model import Model
 from .providers import AUTO
+from .shipped import DEFAULT_MODEL
 from .verdicts import Judge, Verdict
 from .window_judge import WindowJudge
 

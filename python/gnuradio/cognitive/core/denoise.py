@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from .frontend import IQ, complex_samples
 from .heap import keep_freed_memory
 from .masks import Mask
-from .model import DEFAULT_DENOISER, Model
+from .model import Model
 from .native import dsp
 from .providers import AUTO
 from .repairs_marks import Marks, Span, checked_spans, spans_within
+from .shipped import DEFAULT_DENOISER
 
 logger = logging.getLogger(__name__)
 

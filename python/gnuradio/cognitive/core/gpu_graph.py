@@ -13,6 +13,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto, helper, numpy_helper
 
+_MARKS_A_ROW = {"sides": 2}  # by the name of what a branch tests, where it is not one
+
 
 def is_quantized(model: onnx.ModelProto) -> bool:
     return any(node.op_type == "DequantizeLinear" for node in model.graph.node)
@@ -101,7 +103,8 @@ def _inlined(
             # The branch works on the rows that a mask picks: work on all, and pick afterwards.
             taken, (result,) = [then, otherwise], then.output
             makers[tested].output[0] = f"{tested}_picked"
-            _constant(graph, tested, np.arange(rows, dtype=np.int64))
+            each = _MARKS_A_ROW.get(tested, 1)
+            _constant(graph, tested, np.arange(rows * each, dtype=np.int64))
             shape = np.array([rows] + [1] * (len(result.type.tensor_type.shape.dim) - 1), np.int64)
             column = f"{tested}_column"
             choices = [column, result.name, otherwise.output[0].name]
@@ -111,6 +114,8 @@ def _inlined(
                 ),
                 helper.make_node("Where", choices, node.output),
             ]
+            if each > 1:  # such a branch leaves the unmarked parts as they were
+                taken, joins = [then], [helper.make_node("Identity", [result.name], node.output)]
         else:
             continue
         graph.initializer.extend(tensor for branch in taken for tensor in branch.initializer)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ _FIRST = (
 _CONFIDENCE, _POWER = 4, 2  # decimals
 _DECIMALS = {"confidence": _CONFIDENCE, "power_dbfs": _POWER}
 _encode = json.JSONEncoder(allow_nan=False).encode
+_quoted = lru_cache(4096)(_encode)
 
 
 def json_line(fields: Mapping[str, Any]) -> str:
@@ -41,7 +43,7 @@ def verdict_line(v: Verdict, more: Mapping[str, Any]) -> str:
         more = {"bandwidth_hz": v.bandwidth_hz, **more}
     return (
         f'{{"sample_start": {v.sample_start}, "sample_count": {v.sample_count}, '
-        f'"label": {_encode(v.label)}, "confidence": {round(v.confidence, _CONFIDENCE)}, '
+        f'"label": {_quoted(v.label)}, "confidence": {round(v.confidence, _CONFIDENCE)}, '
         f'"power_dbfs": {round(v.power_dbfs, _POWER)}, '
         f'"continues": {"true" if v.continues else "false"}, "offset_hz": {v.offset_hz}'
         f"{', ' + _encode(more)[1:-1] if more else ''}}}\n"

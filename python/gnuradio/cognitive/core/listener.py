@@ -29,6 +29,13 @@ class _Draft(NamedTuple):
     said: dict[int, list[float]]  # for those that ran: the mean and peak of being busy
 
 
+def _busy_shares(tracks: list[range], rows: int) -> NDArray[np.float32]:
+    """(tracks, rows), which takes the mean of each track's slots."""
+    return np.array(
+        [[(row in track) / len(track) for row in range(rows)] for track in tracks], np.float32
+    )
+
+
 class Listener:
     """Threads work ahead on the gate's likely answers, and its real ones are applied in order.
 
@@ -37,6 +44,7 @@ class Listener:
 
     def __init__(self, model: Model, passes_over_idle: bool) -> None:
         keep_freed_memory()
+        self._shares = _busy_shares(model.contract.busy_rows, model.contract.output_shape[0])
         self._model, self._is_gated, self._gate, self._count = (
             model,
             passes_over_idle,
@@ -52,7 +60,7 @@ class Listener:
         return batch, first
 
     def _busy(self, outputs: NDArray[np.float32]) -> list[list[float]]:
-        busy = outputs[:, self._model.contract.busy_rows].mean(2).max(1)  # of the busiest track
+        busy = (self._shares @ outputs).max(1)  # of the busiest track
         both: list[list[float]] = np.stack([busy.mean(1), busy.max(1)], 1).tolist()
         return both
 

@@ -1,12 +1,10 @@
-"""Find an ONNX model, check it against its contract and run it."""
+"""Load an ONNX model, check it against its contract and run it."""
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +16,7 @@ from .native import dsp
 from .pool import Pool
 from .providers import AUTO, RUNTIME_NAMES, check_provider
 from .runner import Runner
-from .session import cache_folder
+from .shipped import DEFAULT_DENOISER, DEFAULT_MODEL, find_model, model_cure
 from .stage_kernels import Twin, proven_twins
 from .tensors import (
     DENOISED,
@@ -33,64 +31,12 @@ from .tensors import (
     stage_tensor,
 )
 
-DEFAULT_MODEL = "wifi-stream"
-DEFAULT_DENOISER = "denoise-stream"
-RADIOLLM, SMALL_FRAMES = "radiollm", "small-frames"
 MAX_THREADS = 256
 MAX_SOURCE_SAMPLES = 1 << 27  # behind one run's windows, before they are resampled
 
-#: Shipped as weights alone, which `gr-cognitive models build` joins with a downloaded backbone.
-BUILT_MODELS = (RADIOLLM,)
-
-_PRETRAINED = Path(__file__).parents[1] / "pretrained"
 _RATE_ERROR = 1e-5  # a radio that is asked for 1e6 may report 999999.99
 _Result = TypeVar("_Result")
 _KERNELS = {"wifi-1": (MEASUREMENTS,), "wifi-2": (MEASUREMENTS, FEATURES)}  # and what each feeds
-
-
-def bundled_models() -> list[str]:
-    return sorted(path.stem for path in _PRETRAINED.glob("*.onnx"))
-
-
-def shipped_weights(name: str) -> list[Path]:
-    """The files that one of BUILT_MODELS is built from, in order."""
-    return sorted(_PRETRAINED.glob(f"{name}-*.safetensors"))
-
-
-def built_path(name: str) -> Path:
-    """Where one of BUILT_MODELS lies once it is built. Other weights give another path."""
-    digest = hashlib.sha256()
-    for path in shipped_weights(name):
-        digest.update(path.read_bytes())
-    return cache_folder() / f"{name}-{digest.hexdigest()[:8]}.onnx"
-
-
-def _cure() -> str:
-    names = ", ".join([*bundled_models(), *BUILT_MODELS])
-    return (
-        "Adopt a plain ONNX file with `gr-cognitive models adopt`, make a model with "
-        f"`gr-cognitive train`, or use a bundled one: {names}."
-    )
-
-
-def find_model(name_or_path: str | os.PathLike[str]) -> Path:
-    name = os.fspath(name_or_path)
-    if name in BUILT_MODELS:
-        if not (path := built_path(name)).is_file():
-            raise ModelError(
-                f"The model {name} is not built yet. Run `gr-cognitive models build {name}`, which "
-                f"needs the `{name}` extra (`pip install '.[{name}]'`) and downloads GPT-2 once."
-            )
-        return path
-    path = _PRETRAINED / f"{name}.onnx" if name in bundled_models() else Path(name).expanduser()
-    if not path.is_file() and name == SMALL_FRAMES:
-        raise ModelError(
-            f"{name} ships as weights to start from. Teach it your classes with "
-            f"`gr-cognitive train {name} --shots`, and give the file that it writes."
-        )
-    if not path.is_file():
-        raise ModelError(f"There is no model file or bundled model named {name!r}. {_cure()}")
-    return path
 
 
 class Model:
@@ -114,7 +60,7 @@ class Model:
         check_provider(provider)
         self.asked_provider = provider
         self.path = find_model(name_or_path)
-        self._runner = Runner(self.path, _cure())
+        self._runner = Runner(self.path, model_cure())
         self.contract = self._runner.contract
         self._kernel = _KERNELS.get(self.contract.kernel or "") if kernel else None
         self.threads = threads
@@ -294,6 +240,4 @@ class Model:
         for stage, (inputs, expected) in stage_shapes(self.contract).items():
             outputs = self.stage(stage, *(np.ones(shape, np.float32) for shape in inputs))
             if (found := [output.shape for output in outputs]) != expected:
-                raise ModelError(
-                    f"The stage {stage} of {self.path} gives {found}, not {expected}. {_cure()}"
-                )
+                raise self._runner.fault(f"gives {found} from its stage {stage}, not {expected}")

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from ..core.labels import CLASSES
 from .features import STEADY_CYCLES, Measured, cycle_powers, tokens_of
-from .pairs import constant
+from .pairs import Pair, constant
 from .preamble import TINY
 from .wifi_stream import OFFSETS_HZ, tracks_of
 
@@ -22,13 +22,13 @@ _LONGEST = 2048  # tokens; past this, a receiver's own ripple outweighs chance
 _HIDDEN = 256
 
 
-def half_spectra(iq: Tensor) -> list[Tensor]:
-    """(batch, tokens, BINS) for each half of a token. A light taper wastes little of the signal."""
+def half_spectra(samples: Pair) -> list[Tensor]:
+    """From `tokens_of`: (batch, tokens, BINS) for each half. A light taper wastes little signal."""
     time = np.arange(BINS)
     dft = np.sin(np.pi * (time[:, None] + 0.5) / BINS) ** 0.5 * np.exp(
         -2j * np.pi * np.outer(time, time) / BINS
     )
-    tokens = tokens_of(iq).in_blocks(BINS)
+    tokens = samples.in_blocks(BINS)
     both = constant(np.block([[dft.real, dft.imag], [-dft.imag, dft.real]]))
     squares = (torch.cat([tokens.re, tokens.im], -1) @ both).square()
     return list((squares[..., :BINS] + squares[..., BINS:]).unbind(2))
@@ -62,7 +62,7 @@ def gather(iq: Tensor, measurements: Tensor, state: Tensor, logits: Tensor) -> T
         *_judgements(logits),
     ]
     live = (power > TINY).float().transpose(1, 2)
-    spectrum = shape_of(torch.add(*half_spectra(iq)))
+    spectrum = shape_of(torch.add(*half_spectra(tokens_of(iq))))
     return torch.cat([live, spectrum, torch.cat(rows, 1).transpose(1, 2)], -1) * live
 
 

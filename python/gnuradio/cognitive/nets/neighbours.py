@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ..core.labels import CLASSES
 from .features import SLOTS, Measured, cycle_powers, tokens_of
-from .looks import BINS, half_spectra, shape_of
+from .looks import half_spectra, shape_of
 from .pairs import Pair, constant, in_blocks
 from .preamble import TINY, TOKEN
 from .wifi_stream import OFFSETS_HZ, Track, tracks_of
@@ -34,15 +34,15 @@ def _mean(weights: Tensor, values: Tensor) -> Tensor:
     return weights @ values / (weights @ torch.ones(int(values.shape[1]), 1) + 0.02)
 
 
-def _prefixes(iq: Tensor) -> list[Pair]:
-    """(batch, tokens, bands) for below and above: the trace of each cyclic prefix, by band.
+def _prefixes(tokens: Pair) -> Pair:
+    """(batch, tokens, bands): the trace of each cyclic prefix, by band.
 
     Where a neighbour has the band's edge to itself, this shows its symbol length alone.
     """
     tones = np.arange(_TONES)
     dft = np.exp(-2j * np.pi * np.outer(tones, tones + 0.5 - _TONES / 2) / _TONES)
     taper = np.sin(np.pi * (tones[:, None] + 0.5) / _TONES) ** 0.5
-    parts = tokens_of(iq).map(lambda v: in_blocks(v.flatten(1), _TONES))
+    parts = tokens.map(lambda v: in_blocks(v.flatten(1), _TONES))
     both, taps = torch.cat([parts.re, parts.im], -1), Pair.of(taper * dft)
     frames = Pair(both @ torch.cat([taps.re, -taps.im]), both @ torch.cat([taps.im, taps.re]))
     count = int(frames.re.shape[1])
@@ -52,24 +52,19 @@ def _prefixes(iq: Tensor) -> list[Pair]:
         later = frames.map(partial(nn.functional.pad, pad=(0, 0, -lag, lag)))
         products = later.times_conj(frames)
         lagged.append(products.map(lambda v: in_blocks(v.flatten(1), TOKEN) @ _bands()))
-    bands = int(_bands().shape[1]) // 2
-    sides = ([z[..., first : first + bands] for z in lagged] for first in (0, bands))
-    return [
-        Pair(*(torch.cat(p, -1) for p in ([z.re for z in s], [z.im for z in s]))) for s in sides
-    ]
+    return Pair(torch.cat([z.re for z in lagged], -1), torch.cat([z.im for z in lagged], -1))
 
 
 @cache
 def _bands() -> Tensor:
-    """Sums a token's frames in bands of 4 and 16 tones, and the outermost 8; mirrored, then not."""
+    """Sums a token's frames in bands of 4 and 16 tones, and the outermost 8."""
     bands = [np.eye(_TONES // size).repeat(size, 0) / size**0.5 for size in (4, 16)]
     one = np.hstack([*bands, (np.arange(_TONES)[:, None] >= _TONES - 8) / 8**0.5])
-    return constant(np.tile(np.hstack([one[::-1], one]), (TOKEN // _TONES, 1)))
+    return constant(np.tile(one, (TOKEN // _TONES, 1)))
 
 
-def _levels(power: Tensor, mirrored: bool) -> Tensor:
-    levels = torch.log(shape_of(power) + 1e-3)
-    return levels @ torch.eye(BINS)[-torch.arange(BINS)] if mirrored else levels
+def _levels(power: Tensor) -> Tensor:
+    return torch.log(shape_of(power) + 1e-3)
 
 
 def _half_pools(own: Track, side: Track) -> Tensor:
@@ -82,9 +77,20 @@ def _half_pools(own: Track, side: Track) -> Tensor:
     return torch.stack([theirs, theirs * (1 - ours) ** 3, ours * (1 - theirs) ** 3], 1)
 
 
-def _side(
-    own: Track, side: Track, halves: list[Tensor], prefixes: Pair, measured: Measured, below: bool
+def describe_side(
+    iq: Tensor, signs: Tensor, measurements: Tensor, own: Track, side: Track
 ) -> tuple[Tensor, Tensor]:
+    """Features of the window (batch, n) and by token (batch, tokens, m).
+
+    signs: (batch,), -1 where the side is below. That is mirrored, so one network serves both.
+    """
+    samples = tokens_of(iq)
+    samples = Pair(samples.re, samples.im * signs[:, None, None])
+    halves, prefixes, measured = (
+        half_spectra(samples),
+        _prefixes(samples),
+        Measured.of(measurements),
+    )
     spectrum = shape_of(torch.add(*halves))
     tokens = int(spectrum.shape[1])
     busy, own_busy = side.busy_share, own.busy_share
@@ -104,11 +110,11 @@ def _side(
         sums = prefixes.map(partial(torch.matmul, weights))
         return torch.log(sums.norm() / (4 * weights @ torch.ones(tokens, 1) + 0.5) + 1)
 
-    each = [_levels(_mean(burst, spectrum), below), torch.log(rhythms + 1), _mean(burst, rows)]
+    each = [_levels(_mean(burst, spectrum)), torch.log(rhythms + 1), _mean(burst, rows)]
     each.append(prefix_powers(burst))
     by_half = _half_pools(own, side)
     shares = by_half @ torch.full((2 * tokens, 1), 1 / (2 * tokens))
-    pooled = _levels(_mean(by_half, shape_of(torch.cat(halves, 1))), below)
+    pooled = _levels(_mean(by_half, shape_of(torch.cat(halves, 1))))
     whole = [
         (pooled * shares / (shares + 0.3 / tokens)).flatten(1),
         prefix_powers(pools).flatten(1),
@@ -120,15 +126,11 @@ def _side(
 
 
 def describe_sides(iq: Tensor, measurements: Tensor, logits: Tensor) -> list[tuple[Tensor, Tensor]]:
-    """For below and above: features of the window (batch, n) and by token (batch, tokens, m).
-
-    The side below is mirrored, so that one network serves both.
-    """
-    own, below, above = tracks_of(logits)
-    halves, prefixes, measured = half_spectra(iq), _prefixes(iq), Measured.of(measurements)
+    """`describe_side` for below and above."""
+    own, *sides = tracks_of(logits)
     return [
-        _side(own, below, halves, prefixes[0], measured, True),
-        _side(own, above, halves, prefixes[1], measured, False),
+        describe_side(iq, torch.full((len(iq),), sign), measurements, own, side)
+        for sign, side in zip((-1.0, 1.0), sides, strict=True)
     ]
 
 

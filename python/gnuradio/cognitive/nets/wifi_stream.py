@@ -39,8 +39,8 @@ class Track(NamedTuple):
         return torch.ones(1, SLOTS) @ self.starts.sigmoid()
 
 
-def tracks_of(logits: Tensor) -> list[Track]:
-    ends = list(accumulate((size for track in TRACKS for size in track), initial=0))
+def tracks_of(logits: Tensor, tracks: list[list[int]] = TRACKS) -> list[Track]:
+    ends = list(accumulate((size for track in tracks for size in track), initial=0))
     parts = [logits[:, first:end] for first, end in pairwise(ends)]
     return [
         Track(*parts[at : at + len(Track._fields)])

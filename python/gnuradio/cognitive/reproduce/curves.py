@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..core.labels import NOISE
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from ..synth.channel import CHANNELS
 from ..synth.field import steady_air
 from ..synth.paper import PAPER, PAPER_CHANNELS, PROTOCOLS, Conditions

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.labels import NOISE
-from ..core.model import DEFAULT_MODEL
+from ..core.shipped import DEFAULT_MODEL
 from ..synth.field import SETTINGS
 from ..train.networks import NETWORKS
 from . import plots

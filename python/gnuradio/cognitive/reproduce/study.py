@@ -4,7 +4,8 @@ import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from ..train.networks import NETWORKS
 from ..train.window_model import Job, train
 from .results import Results

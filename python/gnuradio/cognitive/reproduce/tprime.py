@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.model import DEFAULT_MODEL, Model
+from ..core.model import Model
+from ..core.shipped import DEFAULT_MODEL
 from ..train.evaluate import score_recordings, scored_labels
 from ..train.figures import figures
 from ..train.window_scores import LOOK

@@ -16,8 +16,9 @@ from scipy import fft
 
 from ..core.contract import METADATA_KEY
 from ..core.errors import ModelError
-from ..core.model import Model, shipped_weights
+from ..core.model import Model
 from ..core.session import one_line
+from ..core.shipped import shipped_weights
 from ..data import replacing
 from ..data.frames import FrameSet
 from ..nets.small_frames import SmallFrames

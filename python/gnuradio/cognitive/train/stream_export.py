@@ -13,14 +13,14 @@ from ..core.model import Model
 from ..core.tensors import EVIDENCE, FEATURES, GATHER, INPUT, LOOKS, MEASUREMENTS, OUTPUT, SUMS
 from ..nets import looks
 from ..nets.features import SLOTS, describe, measure
-from ..nets.neighbours import NAME_SIZES, Namer, describe_sides
-from ..nets.wifi_stream import TRACK_SIZES, WifiStream, tracks_of
+from ..nets.neighbours import NAME_SIZES, Namer, describe_side
+from ..nets.wifi_stream import TRACK_SIZES, TRACKS, WifiStream, tracks_of
 from ..synth.units import IQ
 from . import export
 from .branches import branch, empty_tensor, if_given, private, tensor_info
 from .stream_int8 import Coarse
 
-_SENDING = 0.75  # a window's neighbours are named if one is this busy for a token
+_SENDING = 0.75  # a window's neighbour is named if it is this busy for a token
 _HEARD = 0.05  # and then in each token that is this busy
 
 
@@ -46,28 +46,38 @@ class Stages(nn.Module):
         return self.net.state(describe(measurements))
 
     def first(self, state: Tensor) -> tuple[Tensor, ...]:
-        """Logits, probabilities with no neighbour named, and the windows that have one."""
+        """Logits, probabilities with no neighbour named, and the sides that have one."""
         logits = self.net.logits(state)
         own = tracks_of(logits)[0]
         marks = logits[:, NAME_SIZES[0] :].sigmoid() * _MARKS
         unnamed = torch.cat([(own.classes / self.temperature).softmax(1), marks], 1)
-        busiest = (_SIDE_BUSY @ marks).flatten(1).amax(1)
-        return logits, unnamed, (busiest > _SENDING).nonzero()[:, 0]
+        return (
+            logits,
+            unnamed,
+            ((_SIDE_BUSY @ marks).amax(2).reshape(-1) > _SENDING).nonzero()[:, 0],
+        )
 
     def name(
         self, iq: Tensor, measurements: Tensor, logits: Tensor, unnamed: Tensor, some: Tensor
     ) -> Tensor:
-        """The probabilities, with the neighbours named in some of the windows."""
-        own, *sides = unnamed[some].split(TRACK_SIZES, 1)
-        rows, described = [own], describe_sides(iq[some], measurements[some], logits[some])
-        for side, track, features in zip(
-            sides, tracks_of(logits[some])[1:], described, strict=True
-        ):
-            heard = (track.busy_share > _HEARD).float()
-            parts = self.namer(*features).split(NAME_SIZES, -1)
-            rows += [part.softmax(-1).transpose(1, 2) * heard for part in parts]
-            rows.append(side[:, sum(NAME_SIZES) :])
-        return unnamed.index_put((some,), torch.cat(rows, 1))
+        """The probabilities, with some sides named. Window n has the sides 2n and 2n + 1."""
+        own_rows, side_rows, tokens = *TRACK_SIZES[:2], int(logits.shape[2])
+
+        def by_side(rows: Tensor) -> Tensor:
+            return rows[:, own_rows:].reshape(-1, side_rows, tokens)
+
+        windows, sides = some // 2, by_side(unnamed)
+        (own,) = tracks_of(logits[:, :own_rows][windows], TRACKS[:1])
+        (side,) = tracks_of(by_side(logits)[some], TRACKS[1:2])
+        signs = (some - 2 * windows).float() * 2 - 1
+        features = describe_side(iq[windows], signs, measurements[windows], own, side)
+        share = side.busy_share
+        heard = ((share > _HEARD) & (share.amax(2, keepdim=True) > _SENDING)).float()
+        parts = self.namer(*features).split(NAME_SIZES, -1)
+        rows = [part.softmax(-1).transpose(1, 2) * heard for part in parts]
+        named = torch.cat([*rows, sides[some][:, sum(NAME_SIZES) :]], 1)
+        sides = sides.index_put((some,), named).reshape(-1, 2 * side_rows, tokens)
+        return torch.cat([unnamed[:, :own_rows], sides], 1)
 
     def weigh(self, sums: Tensor) -> Tensor:
         assert self.weigher
@@ -82,7 +92,7 @@ def build_graph(stages: Stages, window: int, coarse: Coarse) -> onnx.ModelProto:
         logits, unnamed, _ = stages.first(state := stages.eval().state(measured))
         evidence = looks.gather(iq, measured, state, logits)
     known = {INPUT: iq, "measured": measured, "logits": logits, "state": state, "unnamed": unnamed}
-    known |= {"neighbours": torch.arange(2), SUMS: evidence.sum(1)}
+    known |= {"sides": torch.arange(2), SUMS: evidence.sum(1)}
     shapes = {
         MEASUREMENTS: measured.shape[1:],
         FEATURES: coarse.typical.shape[1:],
@@ -111,10 +121,10 @@ def build_graph(stages: Stages, window: int, coarse: Coarse) -> onnx.ModelProto:
         branch("int8_", [in_8_bits], {"state": "coarse"}, shapes),
         branch("float_", [part(stages.state, ["measured"], "fine")], {"state": "fine"}, shapes),
     )
-    first = part(stages.first, ["state"], "logits", "unnamed", "neighbours")
-    second = part(stages.name, [INPUT, "measured", "logits", "unnamed", "neighbours"], "named")
+    first = part(stages.first, ["state"], "logits", "unnamed", "sides")
+    second = part(stages.name, [INPUT, "measured", "logits", "unnamed", "sides"], "named")
     naming = if_given(
-        "neighbours",
+        "sides",
         ["judged"],
         branch("some_", [second], {OUTPUT: "named"}, shapes),
         branch("none_", [], {OUTPUT: "unnamed"}, shapes),

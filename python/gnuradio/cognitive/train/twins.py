@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.export.passes import move_to_device_pass
 
 from ..core.contract import FLOOR, GAINS, NAMING, SYMBOLS, Contract
-from ..core.model import RADIOLLM
 from ..core.session import Floats
+from ..core.shipped import RADIOLLM
 from ..nets.denoise_stream import FloorFinder, Remodulator, Shrinker
 from ..nets.features import describe, measure
 from ..nets.modulation import ModulationNamer

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...core.model import RADIOLLM
+from ...core.shipped import RADIOLLM
 from ...nets.radiollm.design import GPT2, NO_BACKBONE
 
 

@@ -11,7 +11,8 @@ import torch
 
 from ...core.contract import Contract
 from ...core.errors import CognitiveError
-from ...core.model import RADIOLLM, Model
+from ...core.model import Model
+from ...core.shipped import RADIOLLM
 from ...data.frames import FrameSet
 from ...nets.radiollm.design import Design
 from ...nets.radiollm.model import RadioLLM

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from ...core.contract import METADATA_KEY
 from ...core.errors import ModelError
-from ...core.model import BUILT_MODELS, shipped_weights
 from ...core.session import one_line
+from ...core.shipped import BUILT_MODELS, shipped_weights
 from ...data.outputs import replacing_all
 from ...nets.radiollm.design import Design, Source, inner_length
 from ...nets.radiollm.model import RadioLLM

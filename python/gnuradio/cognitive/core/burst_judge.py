@@ -73,7 +73,8 @@ class BurstJudge(Judge):
 
     @property
     def batch(self) -> int:
-        return self.model.share(_RUNS_A_BATCH * self.contract.run_windows * self.model.threads)
+        runs = _RUNS_A_BATCH * min(threads := self.model.threads, 2)  # handing over costs too
+        return self.model.share(runs * self.contract.run_windows * threads)
 
     def stream(self, batches: Iterable[Batch]) -> Iterator[list[Verdict]]:
         return starmap(self.join, self._listener.hear((b.iq, b.gains, b.valid) for b in batches))

@@ -1,12 +1,23 @@
 """Threads that work through a stream in order, and read only a little ahead."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
+
+
+def _start(thread: threading.local, places: Iterator[int], threads: int) -> None:
+    """Each keeps to its own share of the cores, as some schedulers pack threads that take turns."""
+    thread.is_ours = True
+    with suppress(OSError):
+        if len(cores := sorted(os.sched_getaffinity(0))) >= threads:
+            os.sched_setaffinity(0, cores[next(places) :: threads])
 
 
 class Pool:
@@ -14,7 +25,7 @@ class Pool:
 
     def __init__(self, threads: int) -> None:
         self._threads, self._thread = threads, threading.local()
-        self._executor = ThreadPoolExecutor(threads, "", setattr, (self._thread, "is_ours", True))
+        self._executor = ThreadPoolExecutor(threads, "", _start, (self._thread, count(), threads))
 
     @property
     def width(self) -> int:

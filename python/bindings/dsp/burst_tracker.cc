@@ -6,6 +6,7 @@
 #include <pybind11/stl.h>
 
 #include <optional>
+#include <utility>
 
 namespace py = pybind11;
 using namespace py::literals;
@@ -22,33 +23,39 @@ Array<T> to_array(const std::vector<T>& values)
     return Array<T>(values.size(), values.data());
 }
 
-dsp::BurstTracker make(int window,
-                       int context,
-                       int token,
-                       int slot,
-                       int first_row,
-                       int classes,
-                       int unknown,
-                       float busy,
-                       float start,
-                       float gap,
-                       float mean_busy,
-                       int shortest,
-                       int longest)
+// With the bursts that it has finished, until they are taken.
+struct Tracker : dsp::BurstTracker {
+    using BurstTracker::BurstTracker;
+    dsp::Bursts out;
+};
+
+Tracker make(int window,
+             int context,
+             int token,
+             int slot,
+             int first_row,
+             int classes,
+             int unknown,
+             float busy,
+             float start,
+             float gap,
+             float mean_busy,
+             int shortest,
+             int longest)
 {
     if (slot < 1 || token < 1 || window < 1 || first_row < 0 || classes < 1 || unknown >= classes ||
         context < 0 || token % slot || window % token || context % token ||
         context >= window - context)
         throw py::value_error("Slots must divide a token, and tokens the window and its context; "
                               "unknown must be a class.");
-    return dsp::BurstTracker({window, context, token, slot, first_row, classes, unknown, busy,
-                              start, gap, mean_busy, shortest, longest});
+    return Tracker({window, context, token, slot, first_row, classes, unknown, busy, start, gap,
+                    mean_busy, shortest, longest});
 }
 
-py::dict push(dsp::BurstTracker& tracker,
-              const Array<float>& outputs,
-              const Array<double>& energies,
-              std::optional<int> valid)
+void push(Tracker& tracker,
+          const Array<float>& outputs,
+          const Array<double>& energies,
+          std::optional<int> valid)
 {
     const dsp::BurstRule& rule = tracker.rule();
     const py::ssize_t windows = outputs.shape(0), slots = rule.window / rule.slot;
@@ -57,13 +64,15 @@ py::dict push(dsp::BurstTracker& tracker,
         outputs.shape(2) != rule.window / rule.token || energies.size() != windows * slots ||
         valid.value_or(0) < 0 || valid.value_or(0) > rule.window)
         throw py::value_error("Outputs and energies must describe the same windows.");
-    dsp::Bursts out;
-    {
-        const py::gil_scoped_release released;
-        for (py::ssize_t w = 0; w < windows; w++)
-            tracker.push(outputs.data(w), energies.data() + w * slots,
-                         w == windows - 1 ? valid.value_or(-1) : -1, out);
-    }
+    const py::gil_scoped_release released;
+    for (py::ssize_t w = 0; w < windows; w++)
+        tracker.push(outputs.data(w), energies.data() + w * slots,
+                     w == windows - 1 ? valid.value_or(-1) : -1, tracker.out);
+}
+
+py::dict take(Tracker& tracker)
+{
+    const dsp::Bursts out = std::exchange(tracker.out, {});
     if (out.start.empty())
         return py::dict();
     return py::dict("decided"_a = to_array(out.decided), "start"_a = to_array(out.start),
@@ -73,12 +82,19 @@ py::dict push(dsp::BurstTracker& tracker,
 }
 
 const bindings::registration registered([](py::module_& module) {
-    py::class_<dsp::BurstTracker>(module, "BurstTracker")
+    py::class_<Tracker>(module, "BurstTracker")
         .def(py::init(&make), "window"_a, "context"_a, "token"_a, "slot"_a, "first_row"_a,
              "classes"_a, "unknown"_a, "busy"_a, "start"_a, "gap"_a, "mean_busy"_a, "shortest"_a,
              "longest"_a)
-        .def("restart", &dsp::BurstTracker::restart, "offset"_a)
-        .def("push", &push, "outputs"_a, "energies"_a, "valid"_a);
+        .def(
+            "restart",
+            [](Tracker& self, std::int64_t offset) {
+                self.out = {};
+                self.restart(offset);
+            },
+            "offset"_a)
+        .def("push", &push, "outputs"_a, "energies"_a, "valid"_a)
+        .def("take", &take);
 });
 
 } // namespace

@@ -131,7 +131,7 @@ class SampleWorker(Judging):
                     self.warn_of_bad_samples()
                 yield batch
 
-        for verdicts in self.judge.stream(checked()):
+        for verdicts in self.judge.stream(checked(), self.skips):
             self.deliver(verdicts, last)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import starmap
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .contract import Thresholds
 from .frontend import IQ, Batch
 from .labels import UNKNOWN
-from .listener import Listener
+from .listener import Heard, Listener, Windows
 from .model import Model
 from .native import dsp
 from .verdicts import Findings, Judge, Verdict, renaming
@@ -23,7 +23,8 @@ PIECE_SECONDS = 0.010
 # A longer burst's mean is surer, so the doubt allowed in it grows, up to this many times.
 _BRIEF_SECONDS, _MOST_DOUBT = 0.0002, 4
 
-_RUNS_A_BATCH = 2  # spreads the cost of joining, and fills a run even when most windows are idle
+_RUNS_A_BATCH = 2  # fills a run even when half the windows are idle, and stays in cache
+_BATCHES_A_JOIN = 4  # spreads the cost of naming
 
 
 class BurstJudge(Judge):
@@ -64,20 +65,22 @@ class BurstJudge(Judge):
 
     def push(self, windows: IQ, gains: NDArray[np.float64], valid: int | None) -> list[Verdict]:
         step = self.model.share(len(windows))
-        parts = [
+        parts: list[Windows] = [
             (windows[at : at + step], gains[at : at + step], None)
             for at in range(0, len(windows), step)
         ]
-        outputs, energies, _ = zip(*self._listener.hear(parts), strict=True)
-        return self.join(np.concatenate(outputs), np.concatenate(energies), valid)
+        parts[-1] = (*parts[-1][:2], valid)
+        return self._join(self._listener.hear(parts))
 
     @property
     def batch(self) -> int:
         runs = _RUNS_A_BATCH * min(threads := self.model.threads, 2)  # handing over costs too
         return self.model.share(runs * self.contract.run_windows * threads)
 
-    def stream(self, batches: Iterable[Batch]) -> Iterator[list[Verdict]]:
-        return starmap(self.join, self._listener.hear((b.iq, b.gains, b.valid) for b in batches))
+    def stream(self, batches: Iterable[Batch], is_live: bool = False) -> Iterator[list[Verdict]]:
+        heard = self._listener.hear((batch.iq, batch.gains, batch.valid) for batch in batches)
+        more = 0 if is_live else _BATCHES_A_JOIN - 1
+        return (self._join(chain([first], islice(heard, more))) for first in heard)
 
     def cut(self) -> list[Verdict]:
         contract = self.contract  # of a last window that ends with its context, nothing is read
@@ -94,16 +97,24 @@ class BurstJudge(Judge):
         self, outputs: NDArray[np.float32], energies: NDArray[np.float64], valid: int | None
     ) -> list[Verdict]:
         """As `push`, from the model's outputs and `dsp.slot_energies`."""
+        return self._join([Heard(outputs, energies, valid)])
+
+    def _join(self, heard: Iterable[Heard]) -> list[Verdict]:
+        windows, valid = 0, None
+        for outputs, energies, valid in heard:
+            windows += len(outputs)
+            for tracker in self._trackers.values():
+                tracker.push(outputs, energies, valid)
         tracks: list[tuple[Any, ...]] = [
             (bursts["decided"], *self._name(bursts, side)[:-1])  # no bandwidths
             for side, tracker in self._trackers.items()
-            if (bursts := tracker.push(outputs, energies, valid))
+            if (bursts := tracker.take())
         ]
         if len(tracks) > 1:
             columns = [np.concatenate(column) for column in zip(*tracks, strict=True)]
             order = np.argsort(columns[0], kind="stable")
             tracks = [tuple(column[order] for column in columns)]
-        return self._advance(len(outputs), valid, Findings(*tracks[0][1:]) if tracks else None)
+        return self._advance(windows, valid, Findings(*tracks[0][1:]) if tracks else None)
 
     def _name(self, bursts: dict[str, NDArray[Any]], side: int) -> Findings:
         count, labels = len(bursts["start"]), len(self.contract.labels)

@@ -79,6 +79,7 @@ def _judged(
     model: Model,
     window_ms: float | None,
     offset_hz: float,
+    is_live: bool = False,
 ) -> Iterator[tuple[list[Verdict], int]]:
     """For each batch, its verdicts and the source sample that has been reached."""
     model.check_rate(sample_rate, offset_hz)
@@ -94,7 +95,7 @@ def _judged(
             bad_samples += batch.bad_samples
             yield batch
 
-    for verdicts in judge.stream(batches()):
+    for verdicts in judge.stream(batches(), is_live):
         yield verdicts, judge.offset * down // up
     if bad_samples:
         logger.warning("Some samples were NaN or infinite, and were read as silence.")
@@ -118,14 +119,15 @@ def classify_channels(
     model: Model,
     offsets_hz: dict[int, float],
     window_ms: float | None = None,
+    is_live: bool = False,
 ) -> Iterator[list[Verdict]]:
     """As `classify_chunks`, for each channel of `channel_offsets` at once, in batches."""
     if UNNUMBERED in offsets_hz:
-        judged = _judged(chunks, sample_rate, model, window_ms, offsets_hz[UNNUMBERED])
+        judged = _judged(chunks, sample_rate, model, window_ms, offsets_hz[UNNUMBERED], is_live)
         yield from (verdicts for verdicts, _ in judged)
         return
     streams = [
-        _judged(copy, sample_rate, model, window_ms, offset_hz)
+        _judged(copy, sample_rate, model, window_ms, offset_hz, is_live)
         for copy, offset_hz in zip(tee(chunks, len(offsets_hz)), offsets_hz.values(), strict=True)
     ]
     has_echoes = len(streams) > 1 and model.contract.kind == BURSTS and not window_ms

@@ -85,8 +85,8 @@ class Judge(ABC):
         """The windows in each batch of a `stream`, for the most speed."""
         return self.model.batch
 
-    def stream(self, batches: Iterable[Batch]) -> Iterator[list[Verdict]]:
-        """As a `push` of each, but it may read ahead to keep its threads busy."""
+    def stream(self, batches: Iterable[Batch], is_live: bool = False) -> Iterator[list[Verdict]]:
+        """As a `push` of each, but it may read ahead. is_live: it then keeps that short."""
         return (self.push(batch.iq, batch.gains, batch.valid) for batch in batches)
 
     def cut(self) -> list[Verdict]:

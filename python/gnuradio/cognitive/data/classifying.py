@@ -100,7 +100,6 @@ def classify_plan(
             yield chunk
 
     for segment, offsets_hz in takewhile(lambda _: not stopped, plan):
-        for some in classify_channels(
-            chunks(segment), recording.sample_rate, model, offsets_hz, window_ms
-        ):
+        rate, is_live = recording.sample_rate, recording.length is None
+        for some in classify_channels(chunks(segment), rate, model, offsets_hz, window_ms, is_live):
             yield [_moved(verdict, segment) for verdict in some] if segment.start else some

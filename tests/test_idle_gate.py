@@ -90,9 +90,9 @@ def test_a_faint_burst_opens_the_gate_for_a_while():
     gate = IdleGate()
     for index in range(1, 5):
         assert not gate.is_idle(index, 1.0, 2.0)
-        gate.learn(index, 1.0, 2.0, 0.0, 0.0)
+        gate.learn(index, 1.0, 2.0, 0.0, 0.0, 0.0)
     assert gate.is_idle(5, 1.02, 2.0) and not gate.is_idle(5, 1.1, 2.0)
-    gate.learn(6, 1.0, 4.0, 0.05, 0.95)
+    gate.learn(6, 1.0, 4.0, 0.05, 0.95, 0.0)
     assert not gate.is_idle(1001, 1.0, 2.0) and gate.is_idle(1101, 1.0, 2.0)
 
 
@@ -110,3 +110,12 @@ def test_slot_energies_are_sums_at_the_scale_of_the_source(slot):
     iq = hiss(1)[: 2 * 21 * slot].reshape(2, -1)
     expected = (abs(iq) ** 2).reshape(2, 21, slot).sum(2) * [[4], [9]]
     assert dsp.slot_energies(iq, np.array([2.0, 3.0]), slot) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_long_packet_is_followed_though_gain_control_has_brought_it_to_the_floor(model):
+    packet = wifi.data_packet("802.11g", 90_000, np.random.default_rng(0)).sum(0)
+    packet = unit_power(packet) + 0.05 * noise(len(packet), np.random.default_rng(1))
+    packet[:200] *= 3  # before the gain comes down
+    iq = np.concatenate([hiss(40), packet, hiss(5, 1)]).astype(np.complex64)
+    (verdict,) = cognitive.classify(iq, RATE, model)
+    assert verdict.sample_count == pytest.approx(len(packet), rel=0.1)

@@ -14,6 +14,7 @@ _ALERT_WINDOWS = 1024
 
 # Of the probability of being busy: its mean in an idle window, and its rise above that in a burst.
 _IDLE, _RISE = 0.3, 0.65
+_GOES_ON = 0.75
 
 
 class IdleGate:
@@ -35,8 +36,12 @@ class IdleGate:
             & (index >= self._alert_until)
         )
 
-    def learn(self, index: int, level: float, unevenness: float, mean: float, peak: float) -> None:
-        """mean, peak: over that window's tokens, of the model's probability of being busy."""
+    def learn(
+        self, index: int, level: float, unevenness: float, mean: float, peak: float, end: float
+    ) -> None:
+        """Of the probability of being busy: the mean, the peak, and the value at the hop's end."""
+        if end > _GOES_ON:  # gain control may bring a long packet down to the floor
+            self._alert_until = max(self._alert_until, index + 2)
         if unevenness >= _NEARLY_STEADY:
             return
         if peak - mean > _RISE and level <= (1 + _LEVEL_SPREAD) * self._floor:

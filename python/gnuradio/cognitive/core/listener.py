@@ -26,7 +26,7 @@ class _Draft(NamedTuple):
     heard: Heard
     windows: IQ
     signs: list[tuple[Any, ...]]  # by window: its index, level and unevenness
-    said: dict[int, list[float]]  # for those that ran: the mean and peak of being busy
+    said: dict[int, list[float]]  # for those that ran: what `IdleGate.learn` takes
 
 
 def _busy_shares(tracks: list[range], rows: int) -> NDArray[np.float32]:
@@ -45,12 +45,8 @@ class Listener:
     def __init__(self, model: Model, passes_over_idle: bool) -> None:
         keep_freed_memory()
         self._shares = _busy_shares(model.contract.busy_rows, model.contract.output_shape[0])
-        self._model, self._is_gated, self._gate, self._count = (
-            model,
-            passes_over_idle,
-            IdleGate(),
-            0,
-        )
+        self._model, self._is_gated = model, passes_over_idle
+        self._gate, self._count = IdleGate(), 0
 
     def hear(self, batches: Iterable[Windows]) -> Iterator[Heard]:
         return map(self._settle, self._model.map(self._draft, map(self._numbered, batches)))
@@ -61,8 +57,9 @@ class Listener:
 
     def _busy(self, outputs: NDArray[np.float32]) -> list[list[float]]:
         busy = (self._shares @ outputs).max(1)  # of the busiest track
-        both: list[list[float]] = np.stack([busy.mean(1), busy.max(1)], 1).tolist()
-        return both
+        end = -1 - self._model.contract.context // self._model.contract.token
+        said: list[list[float]] = np.stack([busy.mean(1), busy.max(1), busy[:, end]], 1).tolist()
+        return said
 
     def _draft(self, numbered: tuple[Windows, int]) -> _Draft:
         (windows, gains, valid), first = numbered

@@ -115,11 +115,15 @@ def build_graph(stages: Stages, window: int, coarse: Coarse) -> onnx.ModelProto:
         branch("own_", [part(measure, [INPUT], "own")], {MEASUREMENTS: "own"}, shapes),
     )
     in_8_bits = private(coarse.graph("coarse"), "coarse_")
+    floats = part(stages.state, ["measured"], "fine")
+    # Kept outside their branch, these stop a change of layout that crashes runtimes before 1.15.
+    weights = helper.make_graph([], "weights", [], [], floats.initializer)
+    del floats.initializer[:]
     thinking = if_given(
         FEATURES,
         ["state"],
         branch("int8_", [in_8_bits], {"state": "coarse"}, shapes),
-        branch("float_", [part(stages.state, ["measured"], "fine")], {"state": "fine"}, shapes),
+        branch("float_", [floats], {"state": "fine"}, shapes),
     )
     first = part(stages.first, ["state"], "logits", "unnamed", "sides")
     second = part(stages.name, [INPUT, "measured", "logits", "unnamed", "sides"], "named")
@@ -137,7 +141,7 @@ def build_graph(stages: Stages, window: int, coarse: Coarse) -> onnx.ModelProto:
         branch("bursts_", [naming], {OUTPUT: "judged", EVIDENCE: None}, shapes),
     )
     results = {OUTPUT: "told", EVIDENCE: "gathered", LOOKS: None}
-    windows = branch("windows_", [measuring, thinking, first, either], results, shapes)
+    windows = branch("windows_", [weights, measuring, thinking, first, either], results, shapes)
     weighing = [part(stages.weigh, [SUMS], "weighed")] if stages.weigher else []
     results = {OUTPUT: None, EVIDENCE: None, LOOKS: "weighed" if weighing else None}
 

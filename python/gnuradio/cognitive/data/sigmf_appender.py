@@ -28,6 +28,9 @@ def new_paths(path: str | Path) -> tuple[Path, Path]:
     return paths
 
 
+_MOST_HELD = 1 << 20  # samples
+
+
 class Appender:
     """The files appear with the first samples. Each stretch gets a capture and an annotation.
 
@@ -47,6 +50,7 @@ class Appender:
         self._captures: list[str] = []
         self._finished: list[str] = []  # the annotations that have their count
         self._held: list[NDArray[Any]] = []
+        self._held_from = 0
         self._accepted = self._bytes = 0
 
     @property
@@ -74,11 +78,14 @@ class Appender:
             self._starts.append(self._accepted)
             self._captures.append(json.dumps(self._mark.capture(self._accepted)))
         if self._mark is not None or self._held:
+            self._held_from = self._held_from if self._held else self._accepted
             self._held.append(values.copy())
         else:
             self._write(values)
         self._accepted += len(iq)
         self._mark = None
+        if self._held and self._accepted - self._held_from > _MOST_HELD:
+            self.flush()
 
     def flush(self) -> None:
         if not self._held:

@@ -84,6 +84,7 @@ class SampleWorker(Judging):
             )
 
     def feed(self, items: IQ, gains: NDArray[np.float64]) -> None:
+        self.prepare()  # the model may have changed while these were awaited
         self._windower = windower = self._windower or self._begin_stretch()
         step = max(min(self._batch, self.judge.model.share(len(items))), self._hop)
         self._judge(windower.push(items[at : at + step]) for at in range(0, len(items), step))

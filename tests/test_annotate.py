@@ -12,6 +12,7 @@ from annotated import annotate, ours, read, save, span, spans, write
 from gnuradio import cognitive
 from scipy.io import wavfile
 
+from gnuradio.cognitive.core.classify import UNNUMBERED
 from gnuradio.cognitive.core.verdicts import Verdict
 from gnuradio.cognitive.data import Segment, open_recording, sigmf_limits
 from gnuradio.cognitive.data.guessing import Guesses
@@ -243,7 +244,8 @@ def test_runs_of_windows_are_joined_within_a_segment():
     guesses = Guesses(cognitive.Model("tprime-sm").contract, 20e6)
     for origin, labels in (0, ["a", "a", "noise", "a", "b"]), (50, ["b"]):
         verdicts = [Verdict(10 * n, 10, v, 0.5 + n / 8, 0, False, ()) for n, v in enumerate(labels)]
-        guesses.add(verdicts, Segment(origin, 50), {None: 0.0}, origin)
+        moved = [v._replace(sample_start=origin + v.sample_start) for v in verdicts]
+        guesses.add(moved, Segment(origin, 50), {UNNUMBERED: 0.0})
     assert [(*each[:3], each.confidence) for each in guesses.in_order()] == [
         ("a", 0, 20, 0.5625),
         ("a", 30, 10, 0.875),

@@ -17,7 +17,7 @@ from ..core.errors import ModelError
 from ..core.model import Model
 from ..core.verdicts import Verdict
 from ..synth.units import SAMPLE_RATE
-from .air import AIRT_RATE, busy_air
+from .air import AIRT_RATE, busy_air, raw_file
 
 _CHUNK_S = 5e-4  # that the source delivers at once
 _BIN_S, _BINS = 1e-5, 1_000_000  # delays are counted in bins, which keeps the memory flat
@@ -131,10 +131,9 @@ def measure_all(
         raise ModelError(
             f"--live plays Wi-Fi, which {model.contract.name} does not name. Leave out --model."
         )
-    iq, plain, fast = busy_air(seed), folder / "20.cf32", folder / "31.cf32"
-    iq.tofile(plain)
-    frontend.resample(iq, SAMPLE_RATE, AIRT_RATE).tofile(fast)
-    os.sync()  # or the disk's work would be timed with ours
+    iq = busy_air(seed)
+    plain = raw_file(folder / "20", iq)
+    fast = raw_file(folder / "31", frontend.resample(iq, SAMPLE_RATE, AIRT_RATE))
     long = _paced_run(fast, AIRT_RATE, seconds, model)
     quick = _paced_run(plain, SAMPLE_RATE, min(seconds, _LONGEST_S), model)
     _slow_down(model)

@@ -16,7 +16,7 @@ from ..nets.wifi_stream import Shape, WifiStream
 from ..train import examples, field_windows, loop, modulation_lesson
 from ..train.denoise_stream import floor_lesson, gain_lesson, symbol_lesson
 from ..train.feed import Shard
-from ..train.loss import total_loss, window_loss
+from ..train.loss import stream_loss, window_loss
 from ..train.networks import NETWORKS
 from ..train.radiollm import pretrain, sets, tasks, weights
 from .setting import Bench
@@ -42,12 +42,6 @@ def _step(
     return Job(f"{name}, batch of {len(shard[-1])}", 1, run, "steps")
 
 
-def _stream_loss(net: nn.Module, features: Tensor, targets: Tensor) -> Tensor:
-    with loop.mixed_precision():
-        logits = net(features.float().transpose(1, 2))
-    return total_loss(logits.float().transpose(1, 2), targets.float())
-
-
 def _restoring(bench: Bench, name: str, net: nn.Module, hidden: nn.Module | None, full: int) -> Job:
     lesson = pretrain.Restoring([sets.generated(bench.seed, 20)], tasks.FIELD, bench.seed)
     shard = lesson.draw(bench.size(full, 2), np.random.default_rng(bench.seed))
@@ -65,7 +59,7 @@ def steps(bench: Bench) -> Iterator[Job]:
 
     stream = WifiStream(Shape())
     shard = examples.make_shard(bench.seed, 0, batch(64), Shape().window)
-    yield _step("wifi-stream", stream, stream.layers, _stream_loss, shard)
+    yield _step("wifi-stream", stream, stream.layers, stream_loss, shard)
 
     namer = ModulationNamer(len(modulation_lesson.OUTPUTS))
     shard = modulation_lesson.make_shard(batch(64), rng)

@@ -38,7 +38,7 @@ class Source:
     @classmethod
     def of_recording(cls, recording: Recording, seconds: float = 0.0) -> "Source":
         block = recording_source(recording, seconds=seconds)
-        is_endless = recording.length is None and block.samples == recording.samples
+        is_endless = recording.is_endless(block.samples)
         return cls(block, recording.sample_rate, None if is_endless else block.samples)
 
     def retune(self, hz: float) -> float:

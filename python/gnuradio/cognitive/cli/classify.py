@@ -55,7 +55,7 @@ def _classify_file(args: argparse.Namespace, model: Model) -> int:
     else:
         plan = classifying.plan_offset(recording, args.offset, args.seconds)
     end = plan[-1][0].start + plan[-1][0].count
-    total = end if end < recording.samples else recording.length
+    total = None if recording.is_endless(end) else end
     started, reached = time.perf_counter(), 0
     bar = progress(total, sys.stdout.isatty())  # it would garble rows on a terminal
     with stop_request() as stop, ending_pipe(recording), bar as on_progress:

@@ -101,7 +101,7 @@ def plan_file(args: argparse.Namespace, recording: Recording, model: Model, samp
     )
     total = sum(each.count for stay in stays for each in stay[1])
     places = list(dict.fromkeys(stay[0] for stay in stays))
-    is_endless = recording.length is None and samples == recording.samples
+    is_endless = recording.is_endless(samples)
     return Plan(places, visits, recording.sample_rate, None if is_endless else total, about)
 
 

@@ -101,21 +101,22 @@ def _inlined(
             ]
         elif rows and (mask := _mask_behind(tested, makers)):
             # The branch works on the rows that a mask picks: work on all, and pick afterwards.
-            taken, (result,) = [then, otherwise], then.output
             makers[tested].output[0] = f"{tested}_picked"
-            each = _MARKS_A_ROW.get(tested, 1)
+            each, (result,) = _MARKS_A_ROW.get(tested, 1), then.output
             _constant(graph, tested, np.arange(rows * each, dtype=np.int64))
-            shape = np.array([rows] + [1] * (len(result.type.tensor_type.shape.dim) - 1), np.int64)
-            column = f"{tested}_column"
-            choices = [column, result.name, otherwise.output[0].name]
-            joins = [
-                helper.make_node(
-                    "Reshape", [mask, _constant(graph, f"{column}s", shape)], [column]
-                ),
-                helper.make_node("Where", choices, node.output),
-            ]
             if each > 1:  # such a branch leaves the unmarked parts as they were
                 taken, joins = [then], [helper.make_node("Identity", [result.name], node.output)]
+            else:
+                axes, column = len(result.type.tensor_type.shape.dim), f"{tested}_column"
+                shape = _constant(
+                    graph, f"{column}s", np.array([rows] + [1] * (axes - 1), np.int64)
+                )
+                choices = [column, result.name, otherwise.output[0].name]
+                taken = [then, otherwise]
+                joins = [
+                    helper.make_node("Reshape", [mask, shape], [column]),
+                    helper.make_node("Where", choices, node.output),
+                ]
         else:
             continue
         graph.initializer.extend(tensor for branch in taken for tensor in branch.initializer)

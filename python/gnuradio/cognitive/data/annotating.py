@@ -12,11 +12,10 @@ from typing import Any
 
 from sigmf import keys
 
-from ..core.classify import classify_chunks
 from ..core.errors import OutputError, RecordingError
 from ..core.model import Model
 from . import sigmf_limits, sigmf_metadata
-from .classifying import classify_plan, plan_channels
+from .classifying import classify_plan, plan_channels, plan_offset
 from .guessing import Guesses
 from .recording import Recording
 from .sidecars import Target, described, open_target
@@ -155,12 +154,10 @@ def _guess(
         on_progress(position / recording.samples)
 
     if settings.channel is None:
-        for segment in recording.segments:
-            chunks = recording.chunks(segment, reached)
-            verdicts = classify_chunks(chunks, rate, model, window_ms, settings.offset_hz)
-            guesses.add(verdicts, segment, {None: settings.offset_hz}, segment.start)
-        return guesses
-    for part in plan_channels(recording, model, settings.channel, settings.frequency_hz):
+        plan = plan_offset(recording, settings.offset_hz)
+    else:
+        plan = plan_channels(recording, model, settings.channel, settings.frequency_hz)
+    for part in plan:
         found = classify_plan(recording, model, [part], window_ms, reached)
         guesses.add(chain.from_iterable(found), *part)
     return guesses

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 
 from ..core.channels import channel_offsets
-from ..core.classify import UNNUMBERED, classify_channels, classify_chunks
+from ..core.classify import UNNUMBERED, classify_channels
 from ..core.errors import RecordingError
 from ..core.frontend import IQ
 from ..core.model import Model
@@ -26,10 +26,7 @@ def _moved(verdict: Verdict, segment: Segment) -> Verdict:
 def classify_recording(
     recording: Recording, model: Model, window_ms: float | None = None
 ) -> Iterator[Verdict]:
-    for segment in recording.segments:
-        chunks = recording.chunks(segment)
-        for verdict in classify_chunks(chunks, recording.sample_rate, model, window_ms):
-            yield _moved(verdict, segment)
+    return chain.from_iterable(classify_plan(recording, model, plan_offset(recording), window_ms))
 
 
 def lost_samples(segments: Sequence[Segment], sample_rate: float) -> int:
@@ -44,7 +41,7 @@ def lost_samples(segments: Sequence[Segment], sample_rate: float) -> int:
     return sum(round(gap) for gap in gaps if gap > 1.5)  # times are rounded
 
 
-def plan_offset(recording: Recording, offset_hz: float, seconds: float | None) -> Plan:
+def plan_offset(recording: Recording, offset_hz: float = 0.0, seconds: float | None = None) -> Plan:
     """One channel of every segment, or of those in the first seconds."""
     end = max(round(seconds * recording.sample_rate), 1) if seconds else recording.samples
     return [
@@ -85,7 +82,7 @@ def classify_plan(
     model: Model,
     plan: Plan,
     window_ms: float | None,
-    on_progress: Callable[[int], bool | None],
+    on_progress: Callable[[int], bool | None] = lambda _: None,
 ) -> Iterator[list[Verdict]]:
     """on_progress: is told where each chunk starts, and returns True to end the samples there."""
     stopped = False

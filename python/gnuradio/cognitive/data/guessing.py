@@ -4,10 +4,10 @@ from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from math import ceil, floor
-from typing import Any
 
 import numpy as np
 
+from ..core.classify import UNNUMBERED
 from ..core.contract import Contract
 from ..core.joining import Joiner
 from ..core.verdicts import Verdict
@@ -34,23 +34,16 @@ class Guesses:
         return len(self._table) // _COLUMNS
 
     def add(
-        self,
-        verdicts: Iterable[Verdict],
-        segment: Segment,
-        offsets_hz: Mapping[Any, float],
-        origin: int = 0,
+        self, verdicts: Iterable[Verdict], segment: Segment, offsets_hz: Mapping[int, float]
     ) -> None:
-        """All of one segment's. offsets_hz: from its centre, by `Verdict.channel`.
-
-        origin: the sample that their starts count from.
-        """
+        """All of one segment's. offsets_hz: from its centre, by channel, as in a `Plan`."""
         for burst in chain(self._joiner.push(verdicts), self._joiner.finish()):
-            channel_hz = offsets_hz[burst.channel]
+            channel_hz = offsets_hz[burst.channel or UNNUMBERED]
             width_hz = burst.bandwidth_hz or self._width_hz
             edges = self._edges(segment.frequency_hz or 0.0, channel_hz + burst.offset_hz, width_hz)
             name = self._names.setdefault(burst.label, len(self._names))
             place_hz = round(channel_hz + burst.offset_hz) if burst.bandwidth_hz is None else 0
-            span = origin + burst.sample_start, burst.sample_count
+            span = burst.sample_start, burst.sample_count
             self._table.extend((name, *span, *edges, burst.confidence, place_hz))
 
     def _edges(self, centre_hz: float, offset_hz: float, width_hz: float) -> tuple[int, int]:

@@ -106,6 +106,10 @@ class Recording:
         """`samples`, or None for a pipe until it has ended."""
         return self.samples
 
+    def is_endless(self, samples: int) -> bool:
+        """Whether a job that is to read so many takes all of a pipe that is still open."""
+        return self.length is None and samples == self.samples
+
     @property
     def datatype(self) -> str:
         """The SigMF name, such as "ci16_le"."""

@@ -66,8 +66,11 @@ def trace(
     return onnx.load_from_string(buffer.getvalue()).graph
 
 
-def folded(graph: onnx.GraphProto) -> onnx.GraphProto:
-    """With its constants worked out and its repeats merged, which the runtime does at each load."""
+def folded(graph: onnx.GraphProto, without: Sequence[str] = ()) -> onnx.GraphProto:
+    """With its constants worked out and its repeats merged, which the runtime does at each load.
+
+    without: the runtime's optimisers that are not to be applied.
+    """
     runtime = import_runtime()
     options = runtime.SessionOptions()
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
@@ -75,7 +78,9 @@ def folded(graph: onnx.GraphProto) -> onnx.GraphProto:
     with tempfile.TemporaryDirectory() as folder:
         options.optimized_model_filepath = path = str(Path(folder, "folded.onnx"))
         model = as_model(graph).SerializeToString()
-        runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        runtime.InferenceSession(
+            model, options, ["CPUExecutionProvider"], disabled_optimizers=list(without)
+        )
         return onnx.load(path).graph
 
 

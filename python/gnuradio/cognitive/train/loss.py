@@ -43,6 +43,13 @@ def total_loss(logits: Tensor, targets: Tensor) -> Tensor:
     return torch.stack(list(tracks)).sum()
 
 
+def stream_loss(net: nn.Module, features: Tensor, targets: Tensor) -> Tensor:
+    """Of a batch from `examples.make_shard`."""
+    with mixed_precision():
+        logits = net(features.float().transpose(1, 2))
+    return total_loss(logits.float().transpose(1, 2), targets.float())
+
+
 def window_loss(net: nn.Module, iq: Tensor, classes: Tensor, multi_label: bool) -> Tensor:
     """iq: complex (batch, samples). classes: (batch, classes).
 

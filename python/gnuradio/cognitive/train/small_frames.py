@@ -18,7 +18,7 @@ from ..core.contract import METADATA_KEY
 from ..core.errors import ModelError
 from ..core.model import Model
 from ..core.session import one_line
-from ..core.shipped import shipped_weights
+from ..core.shipped import SMALL_FRAMES, shipped_weights
 from ..data import replacing
 from ..data.frames import FrameSet
 from ..nets.small_frames import SmallFrames
@@ -27,7 +27,7 @@ from . import export, feed, loop
 from .radiollm import augment, few_shot, onnx_file, pretrain, scores, sets, stages, tasks
 from .radiollm.job import FRESH, Job, for_export
 
-NAME = "small-frames"
+NAME = SMALL_FRAMES
 FORMAT = 1
 
 _DENOISING = replace(tasks.FIELD, name=NAME, snrs_db=(-10, 20), mask_share=0)

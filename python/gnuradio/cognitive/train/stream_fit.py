@@ -12,7 +12,7 @@ from ..nets.wifi_stream import TRACK_SIZES, Shape, WifiStream
 from . import feed, loop
 from .curriculum import POLISH, TRAINING
 from .examples import make_shard
-from .loss import total_loss
+from .loss import stream_loss
 
 
 def _add_neighbour_tracks(states: list[Any]) -> None:
@@ -36,11 +36,6 @@ def fit_stream(
     torch.manual_seed(recipe.seed)
     net = (start or WifiStream(shape)).to(loop.device()).train()
 
-    def loss(features: Tensor, targets: Tensor) -> Tensor:
-        with loop.mixed_precision():
-            logits = net(features.float().transpose(1, 2))
-        return total_loss(logits.float().transpose(1, 2), targets.float())
-
     make = partial(
         make_shard,
         recipe.seed,
@@ -56,7 +51,7 @@ def fit_stream(
         net,
         loop.muon_and_adam(net, net.layers),
         partial(feed.pooled, make, recipe),
-        loss,
+        partial(stream_loss, net),
         recipe.rate,
         upgrade=_add_neighbour_tracks,
     )

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
-import onnxruntime
 from torch import nn
 
 from ...core.contract import Contract, denoiser_contract, frame_contract
@@ -53,20 +51,6 @@ def typical_frames(length: int) -> IQ:
     return sets.at_unit_power(np.array(frames))
 
 
-def _folded(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
-    """With all that does not depend on the input worked out, such as the anchors' keys."""
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath, options.log_severity_level = str(path), 3
-    onnxruntime.InferenceSession(
-        model.SerializeToString(),
-        options,
-        ["CPUExecutionProvider"],
-        disabled_optimizers=["MatMulAddFusion", "LayerNormFusionL1"],
-    )
-    return export.as_model(onnx.load(path).graph)
-
-
 def write(net: nn.Module, contract: Contract, frames: IQ, path: Path, int8: bool = False) -> None:
     """frames: typical inputs. int8 is kept only if it stays close to torch."""
     count = max(min(_CHECKED // contract.window, len(frames) // 2), 2)
@@ -74,7 +58,8 @@ def write(net: nn.Module, contract: Contract, frames: IQ, path: Path, int8: bool
     if isinstance(net, RadioLLM):
         net.freeze()
     with replacing(path) as temporary:
-        model = _folded(traced(net, contract.kind, checked), temporary)
+        graph = traced(net, contract.kind, checked).graph  # folding works out the anchors' keys
+        model = export.as_model(export.folded(graph, ["MatMulAddFusion", "LayerNormFusionL1"]))
         errors = save_compared(model, contract, temporary, checked, expected)
         notes = {"float32": export.check_difference(float(np.abs(errors).max()))}
         if int8:
